@@ -40,7 +40,9 @@ def encoding_of(data: bytes) -> str:
     for encoding in ("utf-8", "gb18030"):
         try:
             # An incremental decoder accepts a log that was cut off inside a character.
-            codecs.getincrementaldecoder(encoding)().decode(data)
+            decoder = codecs.getincrementaldecoder(encoding)()
+            for start in range(0, len(data), 2**20):  # in pieces, to spare memory
+                decoder.decode(data[start : start + 2**20])
         except UnicodeDecodeError:
             continue
         return encoding

@@ -64,9 +64,9 @@ def _reports(arguments: argparse.Namespace) -> Iterator[Report]:
     from pathlib import Path
 
     from kb.cli.diagnose import standard_input
+    from kb.scan.limits import MAX_NOTEBOOK_BYTES
     from kb.scan.scanner import scan_paths, scan_text
     from kb.scan.settings import SettingsFinder, rule_ids
-    from kb.scan.source import MAX_NOTEBOOK_BYTES
 
     select = rule_ids(arguments.select) if arguments.select else None
     if select == frozenset():
@@ -75,7 +75,7 @@ def _reports(arguments: argparse.Namespace) -> Iterator[Report]:
     paths = arguments.paths or ["."]
     if "-" in paths:
         chosen = SettingsFinder().for_folder(Path.cwd()).rules(select, ignore)
-        yield scan_text(decode(standard_input().read(MAX_NOTEBOOK_BYTES + 1)), chosen, "<stdin>")
+        yield scan_text(decode(standard_input().read(MAX_NOTEBOOK_BYTES + 1)), chosen)
     yield from scan_paths([each for each in paths if each != "-"], select, ignore)
 
 

@@ -7,8 +7,9 @@ from pathlib import Path
 from kb.errors import InputError
 from kb.scan import source as sources
 from kb.scan.analysis.training import Code
-from kb.scan.analysis.tree import MAX_SECONDS, start
+from kb.scan.analysis.tree import start
 from kb.scan.files import files_in
+from kb.scan.limits import MAX_CODE_BYTES, MAX_NOTEBOOK_BYTES, USUAL, Limits
 from kb.scan.report import Finding, Place, Report, Trouble
 from kb.scan.rules import rules
 from kb.scan.settings import SettingsFinder
@@ -63,7 +64,7 @@ def _existing(path: str) -> Path:
 def _scan_file(path: Path, chosen: list[str]) -> Report:
     name = os.fsencode(path).decode(errors="replace")
     is_notebook = path.suffix.lower() == ".ipynb"
-    limit = sources.MAX_NOTEBOOK_BYTES if is_notebook else sources.MAX_CODE_BYTES
+    limit = MAX_NOTEBOOK_BYTES if is_notebook else MAX_CODE_BYTES
     try:
         if path.exists() and not path.is_file():  # reading a pipe would wait for ever
             raise InputError("is not a regular file")
@@ -73,28 +74,30 @@ def _scan_file(path: Path, chosen: list[str]) -> Report:
     except (OSError, InputError) as error:
         reason = f"cannot be read: {error.strerror}" if isinstance(error, OSError) else str(error)
         return Report(troubles=[Trouble(Place(name), reason)], files=1)
-    return _scan(source, chosen)
+    return _scan(source, chosen, USUAL)
 
 
-def scan_text(text: str, chosen: Iterable[str] | None = None, name: str = "<paste>") -> Report:
+def scan_text(
+    text: str, chosen: Iterable[str] | None = None, name: str = "<stdin>", limits: Limits = USUAL
+) -> Report:
     """A script, part of one, a cell, or a notebook's JSON."""
     if not text.strip():
         raise InputError("there is nothing to scan; give Python code or a notebook")
     try:
-        source = sources.read_paste(name, text)
+        source = sources.read_paste(name, text, limits)
     except InputError as error:
         raise InputError(f"this {error}") from None
-    return _scan(source, rules() if chosen is None else chosen)
+    return _scan(source, rules() if chosen is None else chosen, limits)
 
 
-def _scan(source: Source, chosen: Iterable[str]) -> Report:
-    code = Code(source.tree)
+def _scan(source: Source, chosen: Iterable[str], limits: Limits) -> Report:
+    code = Code(source.tree, limits.seconds)
     try:
         findings = _findings(source, code, chosen) if _is_for_us(code) else []
     except (RecursionError, ValueError):  # the second from a number too long to write out
         reason = sources.TOO_DEEP
     except TimeoutError:
-        reason = f"took over {MAX_SECONDS} s to follow"
+        reason = f"took over {limits.seconds:g} s to follow"
     else:
         return Report(findings, source.troubles, files=1)
     return Report(troubles=[*source.troubles, Trouble(Place(source.path), reason)], files=1)

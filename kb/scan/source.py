@@ -6,23 +6,25 @@ import re
 import sys
 import warnings
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 from kb.errors import InputError
+from kb.scan.limits import MAX_CODE_BYTES, MAX_NOTEBOOK_BYTES, USUAL, Limits, check_size
 from kb.scan.report import Place, Trouble
 from kb.text import decode, encoding_of, one_line, unify_line_ends, wide_encoding_of
 
-MAX_CODE_BYTES = 2 * 10**6
-MAX_TOKENS = 350_000  # the parser takes half a kilobyte for each, and more for a line
-MAX_NOTEBOOK_BYTES = 50 * 10**6  # mostly pictures
 TOO_DEEP = "nested too deeply to read"
 
 # The parser is that of the Python that kb runs on, which may be older than the code.
 _SYNTAX_ERROR = f"syntax error in Python {sys.version_info.major}.{sys.version_info.minor}"
 _CODING = re.compile(rb"(?:[^\n]*\n)??[ \t\f]*#[^\n]*?coding[:=][ \t]*([-\w.]+)")  # PEP 263
 _TOKEN = re.compile(r"\w+|[^\w\s]")
+_STRING = rb'"(?:[^"\\]++|\\.)*+"'
+_PRINTED_TEXT = re.compile(
+    rb'"(?:text|(?:text|image)/[\w+]++)":\s*+(?:%b|\[(?:[\s,]++|%b)*+\])' % (_STRING, _STRING)
+)
 _CELL_OF_PYTHON = ("time", "timeit", "capture", "prun", "debug")
 _STRING_OR_COMMENT = re.compile(r"""'[^']*'|"[^"]*"|#.*""")
 _TIMER = re.compile(r"^([ \t]*)%(time|timeit|prun) +(?![-\s])")  # a statement follows
@@ -67,9 +69,6 @@ class Source:
 def _parse(text: str) -> ast.Module:
     if "\0" in text:
         raise SyntaxError("it has NUL bytes, as a binary file does")
-    room = MAX_TOKENS - 3 * text.count("\n")
-    if len(text) > room and sum(1 for _ in _TOKEN.finditer(text)) > room:
-        raise InputError(f"is over the limit of {MAX_TOKENS:,} words and signs")
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about escapes in the user's strings
         return ast.parse(text)
@@ -109,8 +108,8 @@ def _without_magics(lines: list[str]) -> Iterator[str]:
             brackets += sum(map(code.count, "([{")) - sum(map(code.count, ")]}"))
 
 
-def read_script(path: str, data: bytes) -> Source:
-    _check_size(len(data), MAX_CODE_BYTES)
+def read_script(path: str, data: bytes, limits: Limits = USUAL) -> Source:
+    check_size(len(data), MAX_CODE_BYTES)
     source = Source(path)
     declared = _CODING.match(data)
     try:
@@ -121,31 +120,50 @@ def read_script(path: str, data: bytes) -> Source:
         text = decode(data)
         message = "is not UTF-8 and names no other encoding, so Python would refuse to run it"
         source.troubles += [Trouble(Place(path), message, is_skipped=False)] * bool(text)
+    _check_code([text], limits)
     source.add(_encodable(text))
     return source
 
 
-def read_paste(path: str, text: str) -> Source:
-    if re.match(r'\s*\{\s*"(?:cells|metadata|nbformat)"', text):
-        return read_notebook(path, text.encode(errors="replace"))
-    _check_size(len(text), MAX_CODE_BYTES)
+def is_notebook(text: str) -> bool:
+    return bool(re.match(r'\s*\{\s*"(?:cells|metadata|nbformat)"', text))
+
+
+def read_paste(path: str, text: str, limits: Limits = USUAL) -> Source:
+    if is_notebook(text):
+        return read_notebook(path, text.encode(errors="replace"), limits)
+    _check_code([text], limits)
     source = Source(path)
     source.add(_encodable(unify_line_ends(text.removeprefix("\ufeff"))), has_magics=True)
     return source
 
 
-def read_notebook(path: str, data: bytes) -> Source:
-    _check_size(len(data), MAX_NOTEBOOK_BYTES)
+def read_notebook(path: str, data: bytes, limits: Limits = USUAL) -> Source:
+    check_size(len(data), MAX_NOTEBOOK_BYTES)
     try:
-        text = data.decode(encoding_of(data), errors="replace")
-        cells = _code_cells(json.loads(text, object_hook=_without_outputs))
+        cells = _code_cells(json.loads(_without_printed_text(data), object_hook=_without_outputs))
     except (ValueError, RecursionError, LookupError, TypeError, AttributeError):
         raise InputError("is not a notebook of format 4, or is damaged") from None
-    _check_size(sum(map(len, cells.values())), MAX_CODE_BYTES)
+    _check_code(cells.values(), limits)
     source = Source(path)
     for number, text in cells.items():
         source.add(_encodable(unify_line_ends(text)), number, has_magics=True)
     return source
+
+
+def _check_code(cells: Collection[str], limits: Limits) -> None:
+    """The cells count together, since all their trees are held at once."""
+    check_size(size := sum(map(len, cells)), MAX_CODE_BYTES)
+    room = limits.tokens - 3 * sum(max(map(each.count, "\r\n")) + 1 for each in cells)
+    if size > room and sum(1 for each in cells for _ in _TOKEN.finditer(each)) > room:
+        raise InputError(f"is over the limit of {limits.tokens:,} words and signs")
+
+
+def _without_printed_text(data: bytes) -> str:
+    """Cut out before decoding: one emoji makes Python spend four bytes on every character."""
+    if not (encoding := encoding_of(data)).startswith("utf-8"):
+        data = data.decode(encoding, errors="replace").encode()
+    return _PRINTED_TEXT.sub(b'"text": 0', data).decode("utf-8-sig", errors="replace")
 
 
 def _without_outputs(item: dict[str, Any]) -> dict[str, Any]:
@@ -166,8 +184,3 @@ def _code_cells(notebook: Any) -> dict[int, str]:
 def _encodable(text: str) -> str:
     """JSON can spell half of a surrogate pair, which the parser cannot take."""
     return text.encode(errors="replace").decode()
-
-
-def _check_size(size: int, limit: int) -> None:
-    if size > limit:
-        raise InputError(f"is over the limit of {limit // 10**6} MB")

@@ -9,7 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kb.scan import source
+from kb.errors import InputError
+from kb.scan.limits import MAX_CODE_BYTES, Limits
 from kb.scan.scanner import scan_text
 from tests.scan.test_rules import CASES
 
@@ -169,7 +170,7 @@ def test_a_file_gives_the_same_finding_however_it_was_saved(kb, write, data, is_
         ("a.py", "x = " + "(" * 5000 + ")" * 5000, "syntax error"),
         ("a.py", "x = " + "-" * 100_000 + "1", "nested too deeply"),
         ("a.py", "x = 1" + " + x.a" * 50_000, "nested too deeply"),
-        ("a.py", "#" * (source.MAX_CODE_BYTES + 1), "over the limit"),
+        ("a.py", "#" * (MAX_CODE_BYTES + 1), "over the limit"),
         ("a.py", "x = [" + "1," * 500_000 + "]", "over the limit"),
         ("a.ipynb", '{"cells": [{"cell_type": "code", "sou', "damaged"),
         ("a.ipynb", "[" * 100_000, "damaged"),
@@ -188,9 +189,23 @@ def test_a_file_that_cannot_be_read_is_reported_and_the_rest_is_scanned(
     assert [(each["path"], words in each["message"]) for each in reply["errors"]] == [(name, True)]
 
 
-def test_a_file_that_takes_too_long_is_given_up(monkeypatch):
-    monkeypatch.setattr("kb.scan.analysis.tree.MAX_SECONDS", -1)
-    assert "took over" in scan_text(BUG).troubles[0].message
+def test_a_file_that_takes_too_long_is_given_up():
+    assert "took over" in scan_text(BUG, limits=Limits(1000, seconds=-1)).troubles[0].message
+
+
+def test_the_cells_of_a_notebook_share_one_limit():
+    def notebook(cells):
+        return json.dumps({"cells": [{"cell_type": "code", "source": "x = [1, 2, 3]"}] * cells})
+
+    assert scan_text(notebook(5), limits=Limits(100, 10)).is_clean
+    with pytest.raises(InputError, match="limit of 100 words"):
+        scan_text(notebook(10), limits=Limits(100, 10))
+
+
+def test_a_notebook_keeps_characters_of_every_width():
+    code = """s = {"text": "显存😀é"}; x = x.cuda"""
+    text = json.dumps({"cells": [{"cell_type": "code", "source": code}]}, ensure_ascii=False)
+    assert scan_text(text).findings[0].code == code
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs pipes and links")

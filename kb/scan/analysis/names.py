@@ -16,8 +16,8 @@ _MAX_STEPS = 12  # from one name to the next; beyond that, and in a cycle, nothi
 
 
 class Names(Tree):
-    def __init__(self, module: ast.Module) -> None:
-        super().__init__(module)
+    def __init__(self, module: ast.Module, seconds: float) -> None:
+        super().__init__(module, seconds)
         self.imports: defaultdict[str, set[str]] = defaultdict(set)
         self._starred: list[str] = []
         for plain in self.every(ast.Import):

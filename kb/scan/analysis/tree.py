@@ -11,7 +11,6 @@ Scope = ast.Module | Function | ast.Lambda
 Loop = ast.For | ast.AsyncFor | ast.While
 Node = TypeVar("Node", bound=ast.AST)
 
-MAX_SECONDS = 10  # for the rules on one file; real files take well under one
 _LEAVES = (ast.expr_context, ast.operator, ast.cmpop, ast.boolop, ast.unaryop)
 
 
@@ -84,9 +83,9 @@ def paths_in(node: ast.AST) -> set[str]:
 
 
 class Tree:
-    def __init__(self, module: ast.Module) -> None:
+    def __init__(self, module: ast.Module, seconds: float) -> None:
         self.module = module
-        self._deadline = time.monotonic() + MAX_SECONDS
+        self._deadline = time.monotonic() + seconds
         self.parent: dict[ast.AST, ast.AST] = {}
         self._by_type: defaultdict[type, list[ast.AST]] = defaultdict(list)
         self._by_name: defaultdict[str, list[ast.Name | ast.Attribute]] = defaultdict(list)
