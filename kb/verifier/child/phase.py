@@ -102,6 +102,8 @@ def observe(report: Report, script: Path, function: str, start_clock: Callable[[
         report.add(stage="done", check_accepts_none=accepts_none(module.check))
     except BaseException as error:
         report.add(error=describe(error, script))
+        if type(error).__name__ == "OutOfMemoryError":  # how far it got is the figure to beat
+            report.add(peak_gpu_mib=peak_gpu_mib())
 
 
 def run(report: Path, script: Path, function: str, seconds: float) -> None:
