@@ -58,8 +58,8 @@ class Consultant:
     def __init__(self, diagnoser: Diagnoser) -> None:
         self.diagnoser = diagnoser
 
-    def read(self, file: BinaryIO) -> list[Stretch]:
-        return read_log(file, (*self.diagnoser.anchors, *_REPORT_ANCHORS))
+    def read(self, file: BinaryIO, limit: int | None = None) -> list[Stretch]:
+        return read_log(file, (*self.diagnoser.anchors, *_REPORT_ANCHORS), limit)
 
     def consult(self, paste: Sequence[Stretch]) -> Consultation:
         diagnosis = self.diagnoser.of_stretches(paste)

@@ -15,16 +15,21 @@ def content_root() -> Path:
     return _PACKAGE.parent if is_checkout() else _PACKAGE
 
 
-def entry_files(root: Path) -> list[Path]:
-    """Every Markdown file under entries/, leaving out editors' hidden copies."""
-    found = (root / "entries").rglob("*.[mM][dD]")
-    return sorted(path for path in found if not path.name.startswith("."))
+def local_folders() -> list[Path]:
+    """Those of a team's own entries, which need not exist."""
+    names = filter(None, map(str.strip, os.environ.get("KB_PATH", "").split(os.pathsep)))
+    return list(dict.fromkeys(map(_absolute, names)))
 
 
 def cache_dir() -> Path:
     """The user's own cache folder. It may not exist yet."""
     if chosen := os.environ.get("KB_CACHE_DIR"):
-        return Path(chosen).expanduser().absolute()
+        return _absolute(chosen)
     import platformdirs
 
     return platformdirs.user_cache_path("torch-kb", appauthor=False)
+
+
+def _absolute(name: str) -> Path:
+    # Path's own methods would raise for an unknown ~user, and keep "..".
+    return Path(os.path.abspath(os.path.expanduser(name)))  # noqa: PTH100, PTH111

@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Iterable
+from itertools import pairwise
 
 # UTF-32 comes first, because its little-endian mark begins with UTF-16's.
 _BYTE_ORDER_MARKS = (
@@ -11,7 +12,9 @@ _BYTE_ORDER_MARKS = (
 )
 _ESCAPE_SEQUENCE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))"
 _CONTROL_CHARACTER = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
-_WORD_EDGE = r"(?:(?<![a-z])|(?![a-z]))"
+_UNITS = ("bytes", "KiB", "MiB", "GiB", "TiB")
+_WITHIN_A_WORD = re.compile(r"(?<=[a-z])[a-z]")
+_LOWER_CASE = bytes(range(128)).lower().decode()  # a table that, unlike lower(), keeps the length
 
 
 def decode(data: bytes) -> str:
@@ -70,6 +73,25 @@ def count(number: int, noun: str, plural: str = "") -> str:
 
 def split_at(text: str, words: Iterable[str]) -> list[str]:
     """The text in pieces, of which every second is one of the words, in any case."""
-    choices = "|".join(map(re.escape, sorted(words, key=len, reverse=True)))
-    pattern = rf"((?:{_WORD_EDGE}(?:{choices}){_WORD_EDGE})+)"
-    return re.split(pattern, text, flags=re.IGNORECASE) if choices else [text]
+    # By hand, because compiling a pattern for each snippet takes longer than the search.
+    lower = text.translate(_LOWER_CASE)
+    marks = [False] * len(text)
+    for word in filter(None, words):
+        start = -1
+        while (start := lower.find(word.translate(_LOWER_CASE), start + 1)) >= 0:
+            end = start + len(word)
+            if not any(_WITHIN_A_WORD.match(lower, edge) for edge in (start, end)):
+                marks[start:end] = [True] * len(word)
+    edges = [at for at, (a, b) in enumerate(pairwise([False, *marks, False])) if a != b]
+    return [text[start:end] for start, end in pairwise([0, *edges, len(text)])]
+
+
+def gettext_noop(text: str) -> str:
+    """Marks text that the site translates. kb itself speaks English, and does without Django."""
+    return text
+
+
+def size_text(size: float) -> str:
+    power = min(max(int(size).bit_length() - 1, 0) // 10, len(_UNITS) - 1)
+    value = size / 1024**power
+    return f"{value:,.{0 if value >= 100 else 2}f}".removesuffix(".00") + f" {_UNITS[power]}"

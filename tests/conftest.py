@@ -1,5 +1,6 @@
 import io
 import json
+import os
 import sys
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from kb.verifier.machine import Options
 from kb.verifier.runner import verify
 from tests import samples
 
+os.environ.pop("KB_PATH", None)
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -82,7 +84,7 @@ def recorded(content):
 @pytest.fixture
 def installed(recorded, monkeypatch):
     """The sample content in place of the project's own, for the command and the site."""
-    for module in ("kb.content.library", "kb.content.cache", "kb.search.index", "webapp.content"):
+    for module in ("kb.paths", "kb.content.library"):
         monkeypatch.setattr(f"{module}.content_root", lambda: recorded.root)
     return recorded
 

@@ -30,7 +30,7 @@ def test_a_recorded_entry_has_no_faults(recorded):
         ("environment: plain", "environment: plane", "15: unknown environment 'plane'; did you"),
         ("sources:", "related: [nowhere]\nsources:", "11: 'nowhere' is not another entry"),
         ("Use double quotes.\n\n##", "##", "20: the short answer"),
-        ("## Causes", "## Cause", "26: unknown section 'Cause'; did you mean Causes?"),
+        ("## Causes", "## Casues", "26: unknown section 'Casues'; did you mean Causes?"),
         ("## Causes", "## Symptoms", "26: sections come once each"),
         ("Python's repr is not JSON.", "One.\nSee [it](gone.md).", "29: the link to gone.md"),
         ("Python's repr is not JSON.", "[it](bad_json.md#causes)", "28: the link to bad_json.md#"),
@@ -68,7 +68,7 @@ def test_faults_in_several_files_are_all_reported_at_once(recorded):
 
 def test_broken_yaml_does_not_hide_the_faults_below_it(recorded):
     recorded.edit("title: JSON with", "title: JSON: with")
-    recorded.edit("## Causes", "## Cause")
+    recorded.edit("## Causes", "## Casues")
     assert [fault.split(":")[1] for fault in recorded.faults()] == ["2", "26", "38"]
 
 
@@ -79,7 +79,8 @@ def test_a_signature_belongs_to_one_entry(recorded):
 
 def test_an_id_is_used_once(recorded):
     recorded.write("entries/other/bad-json.md", samples.ENTRY)
-    assert "bad-json.md:1: this id is already used in the area 'data'" in recorded.faults()
+    used = "the id 'bad-json' is already used by kb's own entry entries/data/bad-json.md"
+    assert f"bad-json.md:1: {used}; rename the file" in recorded.faults()
 
 
 def test_a_script_that_is_missing_or_does_not_parse(recorded):

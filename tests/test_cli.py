@@ -61,7 +61,7 @@ def test_the_json_contract(kb):
     [
         (["search"], "the query is empty"),
         (["search", " "], "the query is empty"),
-        (["search", "oom", "--limit", "0"], "--limit must be 1 or more"),
+        (["search", "oom", "--limit", "0"], "limit must be 1 or more"),
         (["search", "oom", "--limit", "x"], "invalid int value"),
         (["show", "cuda-out-of-memroy"], "did you mean cuda-out-of-memory?"),
         (["show", "\x1b[2J../../etc/passwd"], "there is no entry '../../etc/passwd'"),

@@ -3,10 +3,8 @@
 import contextlib
 import json
 import os
-import socket
 import subprocess
 import sys
-import time
 import urllib.request
 import zipfile
 from pathlib import Path
@@ -14,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from kb.content.library import Library
+from tests.servers import free_port, running
 
 PROJECT = Path(__file__).parent.parent
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -22,23 +21,15 @@ DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 @contextlib.contextmanager
 def serving(command, folder):
     """Starts a server on a free loopback port, and gives a function that fetches from it."""
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
 
-    def fetch(path, data=None):
-        with DIRECT.open(f"http://127.0.0.1:{port}{path}", data, timeout=30) as response:
+    def fetch(path, data=None, language="en"):
+        url, headers = f"http://127.0.0.1:{port}{path}", {"Accept-Language": language}
+        with DIRECT.open(urllib.request.Request(url, data, headers), timeout=30) as response:
             return response.read().decode()
 
-    with subprocess.Popen([*command, str(port)], cwd=folder) as server:
-        try:
-            for _ in range(300):
-                with contextlib.suppress(OSError):
-                    fetch("/healthz")
-                    break
-                time.sleep(0.1)
-            yield fetch
-        finally:
-            server.terminate()
+    with running([*command, port], port, cwd=folder):
+        yield fetch
 
 
 def assert_the_site_works(fetch):
@@ -46,6 +37,8 @@ def assert_the_site_works(fetch):
     assert "Ran and passed" in fetch("/entries/cuda-out-of-memory/")
     assert "Use a smaller batch" in fetch("/diagnose/", b"text=CUDA+out+of+memory")
     assert "color-scheme" in fetch("/static/site.css")
+    assert json.loads(fetch("/api/v1/search?q=oom"))["results"][0]["id"] == "cuda-out-of-memory"
+    assert "遇到什么问题了" in fetch("/", language="zh")
 
 
 @pytest.mark.parametrize(

@@ -38,7 +38,7 @@ def test_code_that_changed_since_its_run_is_not_shown_as_run(recorded):
     recorded.set_script(fixed="return dict(a=2)")
     page = page_of(recorded.library())
     assert {(each.result, each.output) for each in examples(page).values()} == {("Not run", "")}
-    assert page.runs == ["There is no recorded run of this script."]
+    assert page.standing.runs == ["There is no recorded run of this script."]
 
 
 def test_a_run_on_a_card_may_age_and_says_so(recorded):
@@ -46,7 +46,7 @@ def test_a_run_on_a_card_may_age_and_says_so(recorded):
     recorded.edit("import json", "import json  # edited", recorded.script)
     recorded.verify(record=True)
     assert recorded.faults() == []
-    assert "with an earlier version of the script" in page_of(recorded.library()).runs[-1]
+    assert "with an earlier version of the script" in page_of(recorded.library()).standing.runs[-1]
 
 
 def test_a_fix_that_is_another_build_shows_that_as_its_difference():

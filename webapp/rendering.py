@@ -1,64 +1,90 @@
 """A page's blocks as HTML. Nothing in an entry can add markup of its own."""
 
+import re
 from collections.abc import Iterable
-from itertools import accumulate
+from functools import lru_cache
+from itertools import count
 from typing import NamedTuple
 
 import markdown
 import nh3
 from django.template.loader import render_to_string
 from django.urls import reverse
-from django.utils.html import format_html
+from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.text import slugify
+from django.utils.translation import gettext
 from pygments import highlight
 from pygments.formatters.html import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 from pygments.util import ClassNotFound
 
-from kb.content.body import ENTRY_LINK, Heading, Prose, TypedCode
-from kb.content.page import Example, PageBlock
-from kb.diagnose.readings.reading import Card, Share
+from kb.content.body import ENTRY_LINK, SECTIONS, Heading, Prose, TypedCode
+from kb.content.page import Example, Page, PageBlock
 
+from .tags import language_of, text_in
+
+_PICTURE = re.compile(r"!(?=\[[^][]*\]\()")
 _CHANGES = {"+": "ins", "-": "del"}
+# The templates' own ids, which no heading may take.
+_TAKEN = ("main", "box", "evidence", "related", "sources", "measured", "paste", "also", "markdown")
 
 
 class Anchor(NamedTuple):
-    id: str
+    id: str  # the same in every language
     html: SafeString
+    level: int
 
 
-def anchor(heading: Heading) -> Anchor:
-    # The backslash keeps a heading such as "1. Do this" from becoming a list.
-    html = _prose(
-        heading.text.replace(". ", "\\. ", 1) if heading.text[0].isdigit() else heading.text
-    )
-    return Anchor(slugify(heading.text), mark_safe(html.removeprefix("<p>").removesuffix("</p>")))
+class Renderer:
+    def __init__(self, page: Page) -> None:
+        self._entry = page.entry
+        self._ids: dict[Heading, str] = {}
+        self._shown: set[str] = set()
+        taken = set(_TAKEN)
+        for block in page.blocks:
+            if isinstance(block, Heading):
+                slug = slugify(block.text, allow_unicode=True) or "section"
+                choices = (f"{slug}-{n}" if n > 1 else slug for n in count(1))
+                self._ids[block] = next(each for each in choices if each not in taken)
+                taken.add(self._ids[block])
+
+    def anchor(self, heading: Heading) -> Anchor:
+        text = heading.text
+        if text in SECTIONS:
+            return Anchor(self._ids[heading], escape(gettext(text)), heading.level)
+        # The backslash keeps a heading such as "1. Do this" from becoming a list.
+        html = _prose(text.replace(". ", "\\. ", 1) if text[0].isdigit() else text, links=False)
+        inner = mark_safe(html.removeprefix("<p>").removesuffix("</p>"))
+        return Anchor(self._ids[heading], text_in(inner), heading.level)
+
+    def html(self, blocks: Iterable[PageBlock]) -> SafeString:
+        return mark_safe("\n".join(map(self._block, blocks)))
+
+    def _block(self, block: PageBlock) -> str:
+        match block:
+            case Heading():
+                return render_to_string("parts/heading.html", {"anchor": self.anchor(block)})
+            case Prose(markdown=text):
+                return f'<div class="prose" lang="{language_of(text)}">{_prose(text)}</div>'
+            case TypedCode():
+                code = _highlighted(block.code, block.language)
+                return render_to_string("parts/typed_code.html", {"code": code})
+            case Example():
+                is_repeat = block.function in self._shown
+                self._shown.add(block.function)
+                context = {
+                    "entry": self._entry,
+                    "example": block,
+                    "id": f"{block.function}-{len(self._shown)}" if is_repeat else block.function,
+                    "code": _highlighted(block.code, "python"),
+                    "difference": _difference(block.difference),
+                }
+                return render_to_string("parts/example.html", context)
 
 
-def render_blocks(blocks: Iterable[PageBlock]) -> SafeString:
-    return mark_safe("\n".join(map(_block, blocks)))
-
-
-def _block(block: PageBlock) -> str:
-    match block:
-        case Heading():
-            return format_html('<h{0} id="{1}">{2}</h{0}>', block.level, *anchor(block))
-        case Prose():
-            return _prose(block.markdown)
-        case TypedCode():
-            code = _highlighted(block.code, block.language)
-            return render_to_string("typed_code.html", {"code": code})
-        case Example():
-            context = {
-                "example": block,
-                "code": _highlighted(block.code, "python"),
-                "difference": _difference(block.difference),
-            }
-            return render_to_string("example.html", context)
-
-
-def _prose(text: str) -> str:
+@lru_cache(maxsize=2048)
+def _prose(text: str, *, links: bool = True) -> str:
     converter = markdown.Markdown(extensions=["tables"])
     # Raw HTML is shown as text. Left to nh3, a traceback's <module> would be deleted.
     converter.preprocessors.deregister("html_block")
@@ -66,9 +92,21 @@ def _prose(text: str) -> str:
     text = ENTRY_LINK.sub(
         lambda link: f"[{link['text']}]({reverse('entry', args=[link['id']])})", text
     )
-    return nh3.clean(converter.convert(text), url_schemes={"http", "https"})
+    try:
+        # A picture would load from another host, so it becomes a link.
+        html = converter.convert(_PICTURE.sub("", text))
+    except RecursionError:
+        html = f"<p>{escape(text)}</p>"
+    return nh3.clean(
+        html,
+        tags=nh3.ALLOWED_TAGS - ({"img", "h1"} if links else {"img", "h1", "a"}),
+        url_schemes={"http", "https", "mailto"},
+        # So that the keyboard can scroll a wide one.
+        set_tag_attribute_values={"table": {"tabindex": "0"}, "pre": {"tabindex": "0"}},
+    )
 
 
+@lru_cache(maxsize=1024)
 def _highlighted(code: str, language: str) -> SafeString:
     try:
         lexer = get_lexer_by_name(language, stripnl=False)
@@ -85,13 +123,3 @@ def _difference(difference: str) -> list[tuple[str, SafeString]]:
     code = _highlighted("\n".join(line[2:] for line in lines), "python").split("\n")
     tags = (_CHANGES.get(line[:1], "span") for line in lines)
     return [(tag, mark_safe(html)) for tag, html in zip(tags, code, strict=False)]
-
-
-def bar_of(card: Card) -> list[tuple[Share, str, str]]:
-    """Each share of the card, with where it starts and how wide it is, in percent."""
-    total = sum(share.bytes for share in card.shares) or 1
-    starts = accumulate((share.bytes for share in card.shares), initial=0)
-    return [
-        (share, f"{start / total:.2%}", f"{share.bytes / total:.2%}")
-        for share, start in zip(card.shares, starts, strict=False)
-    ]

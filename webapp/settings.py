@@ -1,42 +1,77 @@
+"""Whatever differs between servers comes from the environment; see docs/deployment.md."""
+
 import os
 import secrets
 from pathlib import Path
 
 _HERE = Path(__file__).parent
 
+
+def _is_set(name: str) -> bool:
+    return os.environ.get(name, "").strip().lower() in ("1", "true", "yes", "on")
+
+
 DEBUG = False
-# Django insists on a key. Nothing is signed, so it need not outlive the process.
-SECRET_KEY = secrets.token_urlsafe(50)
+# Nothing is signed, so a key of each process's own will do, even among several copies.
+SECRET_KEY = os.environ.get("KB_SECRET_KEY") or secrets.token_urlsafe(50)
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 ALLOWED_HOSTS += os.environ.get("KB_ALLOWED_HOSTS", "").replace(",", " ").split()
 
+if _is_set("KB_TRUST_PROXY"):
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+if _is_set("KB_HTTPS"):
+    SECURE_SSL_REDIRECT = CSRF_COOKIE_SECURE = LANGUAGE_COOKIE_SECURE = True
+    SECURE_REDIRECT_EXEMPT = ["^healthz$"]
+    SECURE_HSTS_SECONDS = 30 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+
 ROOT_URLCONF = f"{__package__}.urls"
 WSGI_APPLICATION = f"{__package__}.wsgi.application"
-USE_I18N = False
 TIME_ZONE = "UTC"
 
-# No CSRF protection: there are no accounts, and no request changes anything.
+LANGUAGE_CODE = "en"
+LANGUAGES = [("en", "English"), ("zh-hans", "中文")]
+LOCALE_PATHS = [_HERE / "locale"]
+LANGUAGE_COOKIE_AGE = 365 * 24 * 3600
+LANGUAGE_COOKIE_HTTPONLY = True
+LANGUAGE_COOKIE_SAMESITE = "Lax"
+
 MIDDLEWARE = [
-    "django.middleware.security.SecurityMiddleware",
     f"{__package__}.middleware.content_security_policy",
+    "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "django.middleware.locale.LocaleMiddleware",
     "django.middleware.common.CommonMiddleware",
+    f"{__package__}.middleware.refuse_bad_requests",
+    # Each view that takes a POST is exempt, as none changes anything; a new one is not.
+    "django.middleware.csrf.CsrfViewMiddleware",
 ]
 TEMPLATES = [
-    {"BACKEND": "django.template.backends.django.DjangoTemplates", "DIRS": [_HERE / "templates"]}
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [_HERE / "templates"],
+        "OPTIONS": {
+            "builtins": [f"{__package__}.tags"],
+            "context_processors": ["django.template.context_processors.request"],
+        },
+    }
 ]
 WHITENOISE_ROOT = _HERE / "public"  # served as it lies, so there is no collectstatic step
 
 # Pastes hold names and secrets. They stay in memory, and out of the logs.
-DATA_UPLOAD_MAX_MEMORY_SIZE = 20 * 2**20
-FILE_UPLOAD_HANDLERS: list[str] = []
+DATA_UPLOAD_MAX_MEMORY_SIZE = FILE_UPLOAD_MAX_MEMORY_SIZE = 20 * 2**20
+FILE_UPLOAD_HANDLERS = ["django.core.files.uploadhandler.MemoryFileUploadHandler"]
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "handlers": {"errors": {"class": "logging.StreamHandler", "level": "ERROR"}},
+    "formatters": {"discreet": {"()": f"{__package__}.logs.DiscreetFormatter"}},
+    "handlers": {
+        "errors": {"class": "logging.StreamHandler", "level": "ERROR", "formatter": "discreet"}
+    },
     "loggers": {
         "django": {"handlers": ["errors"], "propagate": False},
-        # runserver's request lines would hold whatever was pasted into the search box.
+        # runserver's request lines would hold whatever was typed as a query.
         "django.server": {"level": "CRITICAL"},
         "django.security": {"level": "CRITICAL"},  # the reply already says what was refused
         "waitress.queue": {"level": "ERROR"},

@@ -1,17 +1,16 @@
-import os
+"""For any WSGI server. The entries are indexed now, so that no visitor waits for it."""
 
-from django.conf import settings
+import os
+import sys
+
 from django.core.wsgi import get_wsgi_application
+
+from kb import knowledge
+from kb.text import one_line
 
 # Not setdefault: the variable may be left over from another Django project.
 os.environ["DJANGO_SETTINGS_MODULE"] = f"{__package__}.settings"
 application = get_wsgi_application()
 
-# Above Django's own limit, so that most oversized pastes get its page and not a bare status.
-_LARGEST_BODY = 3 * settings.DATA_UPLOAD_MAX_MEMORY_SIZE
-WAITRESS_OPTIONS = {
-    "max_request_body_size": _LARGEST_BODY,
-    # waitress would otherwise spool a large paste, or a page that quotes it, to disk.
-    "inbuf_overflow": 2 * _LARGEST_BODY,
-    "outbuf_overflow": 2 * _LARGEST_BODY,
-}
+for fault in knowledge.current().index.faults:
+    print(f"kb: left out {one_line(fault, 500)}", file=sys.stderr)

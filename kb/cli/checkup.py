@@ -1,8 +1,6 @@
 """The doctor's answer in words, for a terminal or a pipe."""
 
-from kb.cli.markdown import fenced
 from kb.cli.output import indented, styled
-from kb.diagnose.sharing import without_private_parts
 from kb.doctor.checkup import Checkup
 from kb.doctor.finding import Finding, Kind
 from kb.doctor.remedy import Remedy
@@ -67,22 +65,3 @@ def _print_remedy(remedy: Remedy, heading: str) -> None:
 
 def _print_command(command: str, indent: int) -> None:
     print(" " * indent + styled(command, "cyan"))  # never wrapped, so that it can be copied
-
-
-def faults_markdown(checkup: Checkup) -> str:
-    """To be posted in public. A message may quote the paste, so it stays inside a fence."""
-    lines = (
-        f"{each.kind}: {without_private_parts(each.message, '...')}" for each in checkup.faults
-    )
-    parts = ["### The set-up", fenced("text", "\n".join(lines) or checkup.verdict)]
-    if remedy := checkup.remedy:
-        commands = fenced("sh", "\n".join(remedy.commands)) if remedy.commands else ""
-        parts += [
-            fenced("text", remedy.obstacle) * bool(remedy.obstacle),
-            commands,
-            *remedy.remarks,
-        ]
-    for each in checkup.faults:
-        command = fenced("sh", each.command) if each.command else ""
-        parts += [f"{each.fix} (`kb show {each.id}`)".strip(), command]
-    return "\n\n".join(filter(None, parts))

@@ -6,6 +6,7 @@ import argparse
 from typing import TYPE_CHECKING
 
 from kb.cli import output
+from kb.cli.inputs import open_knowledge, read_input
 from kb.cli.progress import waiting
 from kb.errors import InputError
 
@@ -55,11 +56,10 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _examine(arguments: argparse.Namespace) -> Checkup:
-    from kb.cli.diagnose import load_diagnoser
     from kb.doctor.checkup import check
     from kb.doctor.probe import examine
 
-    diagnoser = load_diagnoser()
+    diagnoser = open_knowledge().diagnoser
 
     def entry_for(error: str) -> str:
         return next((entry.id for entry in diagnoser.entries_for(error)), "")
@@ -71,8 +71,5 @@ def _examine(arguments: argparse.Namespace) -> Checkup:
 
 
 def _read(arguments: argparse.Namespace) -> Checkup:
-    from kb.cli.diagnose import load_diagnoser, read_input
-    from kb.consult import Consultant
-
-    consultant = Consultant(load_diagnoser())
+    consultant = open_knowledge().consultant
     return consultant.checkup(read_input(arguments.file, consultant), compiles=arguments.compiling)

@@ -3,9 +3,10 @@
 import argparse
 import shutil
 import sys
+from itertools import groupby
 
+from kb.cli.inputs import open_knowledge
 from kb.cli.output import is_terminal, print_json, styled
-from kb.content.areas import require_area
 from kb.text import one_line
 
 SUMMARY = "list the entries, by area"
@@ -17,25 +18,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from kb.content.cache import load_library
-
-    areas = load_library().areas()
-    if arguments.area is not None:
-        chosen = arguments.area.lower()
-        require_area(chosen, areas)
-        areas = {chosen: areas[chosen]}
-    entries = [entry for members in areas.values() for entry in members]
-
+    entries = open_knowledge().library.in_area(arguments.area)
     if arguments.json:
         print_json({"entries": [entry.as_json() for entry in entries]})
         return 0
     id_width = max((len(entry.id) for entry in entries), default=0)
     columns = shutil.get_terminal_size().columns if is_terminal(sys.stdout) else 1000
     room = max(20, columns - id_width - 19)  # what the id and the evidence leave for the title
-    for area, members in areas.items():
+    for area, members in groupby(entries, lambda entry: entry.area):
         print(styled(area, "bold"))
         for entry in members:
             evidence = styled(f"{entry.evidence:13}", "dim")
             name = styled(entry.id.ljust(id_width), "cyan")
-            print(f"  {name}  {evidence}  {one_line(entry.title, room)}")
+            print(f"  {name}  {evidence}  {one_line(entry.marked_title, room)}")
     return 0

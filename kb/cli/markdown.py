@@ -1,62 +1,9 @@
-"""A page as Markdown: drawn by rich in a terminal, and left as it is in a pipe."""
+"""Printing Markdown: drawn by rich in a terminal, and left as it is in a pipe."""
 
 import sys
-from collections.abc import Iterable
 
 from kb.cli import output
-from kb.content.body import ENTRY_LINK, Heading, Prose, TypedCode
-from kb.content.page import Example, Page, PageBlock
 from kb.text import printable
-
-
-def page_markdown(page: Page) -> str:
-    entry = page.entry
-    parts = [f"# {entry.title}", blocks_markdown(page.blocks), "## Evidence"]
-    missing = entry.plan.missing if entry.plan else ""
-    parts.append(f"**{entry.evidence}**: {entry.evidence.meaning} {missing}".rstrip())
-    parts.append(_bullets(page.runs))
-    if page.script:
-        parts.append(
-            f"`kb verify {entry.id}` runs it again; `kb show --script {entry.id}` prints it."
-        )
-    if page.related:
-        parts += ["## Related", _bullets(f"`{each.id}`: {each.title}" for each in page.related)]
-    if entry.sources:
-        parts += ["## Sources", _bullets(f"{each.title}: {each.url}" for each in entry.sources)]
-    return "\n\n".join(filter(None, parts))
-
-
-def blocks_markdown(blocks: Iterable[PageBlock]) -> str:
-    return "\n\n".join(map(_block, blocks))
-
-
-def _block(block: PageBlock) -> str:
-    match block:
-        case Heading():
-            return f"{'#' * block.level} {block.text}"
-        case Prose():
-            return ENTRY_LINK.sub(r"\g<text> (`kb show \g<id>`)", block.markdown)
-        case TypedCode():
-            return f"{fenced(block.language, block.code)}\n\n*Not run.*"
-        case Example():
-            code = (
-                fenced("diff", block.difference)
-                if block.difference
-                else fenced("python", block.code)
-            )
-            parts = [code, f"*{block.result}{':' if block.output else '.'}*"]
-            return "\n\n".join(parts + [fenced("text", block.output)] * bool(block.output))
-
-
-def fenced(language: str, code: str) -> str:
-    fence = "```"
-    while fence in code:
-        fence += "`"
-    return f"{fence}{language}\n{code}\n{fence}"
-
-
-def _bullets(items: Iterable[str]) -> str:
-    return "\n".join(f"- {item}" for item in items)
 
 
 def print_markdown(markdown: str) -> None:

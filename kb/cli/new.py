@@ -31,7 +31,7 @@ def run(arguments: argparse.Namespace) -> int:
         return 0
     print(f"Wrote {entry}\n  and {script}")
     if not is_checkout():
-        print("This kb reads only its own entries; work on yours in a clone, with scripts/kb.")
+        print(f"Set KB_PATH={root}, so that kb reads the entries here.")
     record, check = (
         styled(f"kb {each}", "cyan") for each in (f"verify --record {arguments.id}", "check")
     )

@@ -4,13 +4,11 @@ import contextlib
 import io
 import sys
 import traceback
-from functools import cache
 from typing import Any
 
-from kb.cli.diagnose import load_diagnoser
+from kb.cli.inputs import open_knowledge
 from kb.cli.report import print_report
 
-_diagnoser = cache(load_diagnoser)
 _shown_before: list[int] = []
 
 
@@ -26,10 +24,11 @@ def after_cell(result: Any) -> None:
         error = shown  # %run prints a script's traceback itself, and the cell succeeds
     if not isinstance(error, Exception):  # nor is an interrupt a failure
         return
-    diagnosis = _diagnoser().of_text("".join(traceback.format_exception(error)))
+    diagnoser = open_knowledge().diagnoser
+    diagnosis = diagnoser.of_text("".join(traceback.format_exception(error)))
     report = io.StringIO()
     with contextlib.redirect_stdout(report):
-        print_report(diagnosis, _diagnoser().library, numbered=False)
+        print_report(diagnosis, diagnoser.library, numbered=False)
     print(f"\nkb: {report.getvalue()}", end="")
 
 

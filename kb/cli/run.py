@@ -8,6 +8,7 @@ import signal
 import sys
 from typing import TYPE_CHECKING
 
+from kb.cli.inputs import open_knowledge
 from kb.errors import InputError
 from kb.text import one_line
 
@@ -47,9 +48,7 @@ def run(arguments: argparse.Namespace) -> int:
         print(f"kb: cannot run '{one_line(command[0])}': {error.strerror}", file=sys.stderr)
         return 127 if isinstance(error, FileNotFoundError) else 126  # as a shell does
 
-    from kb.cli.diagnose import load_diagnoser
-
-    diagnoser = load_diagnoser()
+    diagnoser = open_knowledge().diagnoser
     status, output = child.watch(diagnoser.anchors)
     ending = _signal_of(status)
     if status and not (ending and ending.name in _DELIBERATE):
@@ -88,13 +87,14 @@ def _report(
     arguments: argparse.Namespace, diagnoser: Diagnoser, diagnosis: Diagnosis, status: int
 ) -> None:
     from kb.cli.output import print_json, styled
-    from kb.cli.report import print_report, reply_markdown
+    from kb.cli.report import print_report
+    from kb.replies import diagnosis_markdown
 
     if arguments.json:
         print_json(diagnosis.as_json())
         return
     print(styled(f"\nkb: the command failed ({_ending(status)})\n", "dim"))
     if arguments.markdown:
-        print(reply_markdown(diagnosis, diagnoser.library))
+        print(diagnosis_markdown(diagnosis, diagnoser.library))
     else:
         print_report(diagnosis, diagnoser.library, numbered=False)

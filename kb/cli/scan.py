@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 from typing import TYPE_CHECKING
 
+from kb.cli.inputs import open_knowledge, standard_input
 from kb.cli.output import indented, print_json, styled
 from kb.errors import InputError
 from kb.text import count, decode, printable
@@ -63,7 +64,6 @@ def run(arguments: argparse.Namespace) -> int:
 def _reports(arguments: argparse.Namespace) -> Iterator[Report]:
     from pathlib import Path
 
-    from kb.cli.diagnose import standard_input
     from kb.scan.limits import MAX_NOTEBOOK_BYTES
     from kb.scan.scanner import scan_paths, scan_text
     from kb.scan.settings import SettingsFinder, rule_ids
@@ -80,10 +80,9 @@ def _reports(arguments: argparse.Namespace) -> Iterator[Report]:
 
 
 def _list_rules(arguments: argparse.Namespace) -> int:
-    from kb.content.cache import load_library
     from kb.scan.rules import rules
 
-    entries = list(map(load_library().get, rules()))
+    entries = list(map(open_knowledge().library.get, rules()))
     if arguments.json:
         print_json({"rules": [entry.as_json() for entry in entries]})
     for entry in () if arguments.json else entries:

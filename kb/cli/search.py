@@ -4,9 +4,8 @@ import argparse
 import sys
 from typing import TYPE_CHECKING
 
-from kb.cli.diagnose import load_diagnoser, standard_input
-from kb.cli.output import indented, is_terminal, note, print_json, styled
-from kb.errors import InputError
+from kb.cli.inputs import open_knowledge, standard_input
+from kb.cli.output import indented, is_terminal, print_json, styled
 from kb.text import decode, one_line, split_at
 
 if TYPE_CHECKING:
@@ -31,20 +30,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from kb.lookup import look_up
-    from kb.search.index import Index
-
-    if arguments.limit < 1:
-        raise InputError("--limit must be 1 or more")
     query = " ".join(arguments.query)
     if query == "-":
         query = decode(standard_input().read(_MAX_INPUT_BYTES))
-    index = Index(on_build=lambda: note("Building the index..."))
-    area = arguments.area and arguments.area.lower()
-    answer = look_up(query, arguments.limit, area, index, load_diagnoser)
+    answer = open_knowledge(for_search=True).search(query, arguments.limit, arguments.area)
 
     if arguments.json:
-        print_json({**answer._asdict(), "results": [each._asdict() for each in answer.results]})
+        print_json(answer.as_json())
     elif answer.results:
         _print_answer(answer)
     else:
@@ -65,7 +57,8 @@ def _print_answer(answer: "Answer") -> None:
             pieces = enumerate(split_at(line, result.highlights))
             print("".join(styled(each, "underline") if at % 2 else each for at, each in pieces))
         command = styled(f"kb show {result.id}", "cyan")
-        remark = f"[{result.evidence}]" + " matches this error message" * result.diagnosed
+        remark = f"[{'local, ' * result.local}{result.evidence}]"
+        remark += " matches this error message" * result.diagnosed
         print(f"   {command}  {styled(remark, 'dim')}")
         if is_terminal(sys.stdout) and number < len(answer.results):
             print()

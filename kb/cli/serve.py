@@ -4,7 +4,7 @@ import argparse
 import os
 import sys
 
-from kb.cli.output import print_json, styled
+from kb.cli.output import note, print_json, styled
 from kb.errors import InputError
 from kb.text import one_line
 
@@ -25,8 +25,6 @@ def run(arguments: argparse.Namespace) -> int:
     import socket
     from importlib import import_module, util
 
-    import waitress
-
     host, port = arguments.host, arguments.port
     if port not in range(65536):
         raise InputError("--port must be from 0 to 65535")
@@ -44,8 +42,9 @@ def run(arguments: argparse.Namespace) -> int:
         os.environ["KB_ALLOWED_HOSTS"], name = allowed or "*", "localhost"
     else:
         os.environ["KB_ALLOWED_HOSTS"] = f"{allowed or ''},{name}"
+    note("Starting...")
     # The site is kb.webapp in a wheel and webapp in a checkout, and kb itself does not import it.
-    site = import_module("kb.webapp.wsgi" if util.find_spec("kb.webapp") else "webapp.wsgi")
+    site = import_module("kb.webapp.server" if util.find_spec("kb.webapp") else "webapp.server")
 
     url = f"http://{name}:{listener.getsockname()[1]}/"
     if arguments.json:
@@ -53,5 +52,5 @@ def run(arguments: argparse.Namespace) -> int:
     else:
         print(f"torch-kb is at {styled(url, 'cyan')} (Ctrl-C stops it)")
     sys.stdout.flush()
-    waitress.serve(site.application, sockets=[listener], **site.WAITRESS_OPTIONS)
+    site.serve(listener)
     return 0

@@ -2,6 +2,7 @@
 
 import argparse
 
+from kb.cli.inputs import open_knowledge
 from kb.cli.output import print_json
 from kb.errors import InputError
 from kb.text import printable
@@ -20,19 +21,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from kb.cli.markdown import page_markdown, print_markdown
-    from kb.content.cache import load_library
+    from kb.cli.markdown import print_markdown
+    from kb.content.markdown import page_json, page_markdown
     from kb.content.page import build_page
 
-    library = load_library()
+    library = open_knowledge().library
     page = build_page(library.get(arguments.id), library)
-    source = page.script.source if page.script else None
     if arguments.json:
-        print_json({**page.as_json(), "markdown": page_markdown(page), "script": source})
+        print_json(page_json(page))
     elif not arguments.script:
         print_markdown(page_markdown(page))
-    elif source:
-        print(printable(source), end="")
+    elif page.script:
+        print(printable(page.script.source), end="")
     else:
         raise InputError(f"'{page.entry.id}' has no script")
     return 0

@@ -4,17 +4,23 @@ import re
 from dataclasses import dataclass
 
 from kb.content.faults import Faults
+from kb.text import gettext_noop
 
-SYMPTOMS, CAUSES, FIXES = "Symptoms", "Causes", "Fixes"
-MYTHS, LOOKALIKES = "What does not work", "When it is something else"
+SYMPTOMS, CAUSES, FIXES = gettext_noop("Symptoms"), gettext_noop("Causes"), gettext_noop("Fixes")
+MYTHS, LOOKALIKES = gettext_noop("What does not work"), gettext_noop("When it is something else")
 SECTIONS = (SYMPTOMS, CAUSES, FIXES, MYTHS, LOOKALIKES)
+_ALSO = {
+    SYMPTOMS: ("symptom", "症状", "现象"),
+    CAUSES: ("cause", "原因"),
+    FIXES: ("fix", "solution", "solutions", "解决办法", "解决方法", "解决方案"),
+    MYTHS: ("what doesn't work",),
+    LOOKALIKES: (),
+}
 
 # A link to another entry is written as the path of its file, so that it works on a git host.
-ENTRY_LINK = re.compile(
-    r"\[(?P<text>[^][]+)\]\((?P<path>(?:\.\./[a-z0-9-]+/)?(?P<id>[a-z0-9-]+)\.md)\)"
-)
+ENTRY_LINK = re.compile(r"\[(?P<text>[^][]+)\]\((?P<path>(?:[\w.-]+/){0,4}(?P<id>[\w-]+)\.md)\)")
 _SCRIPT_LINK = re.compile(r"\[`?(?P<function>\w+)(?:\(\))?`?\]\((?P<path>[^\s()]+\.py)\)")
-_HEADING = re.compile(r"(?P<marks>#{2,3})[ \t]+(?P<text>\S.*)")
+_HEADING = re.compile(r"(?P<marks>#{1,3})[ \t]+(?P<text>\S.*)")
 _FENCE = re.compile(r"(?P<indent>[ \t]*)(?P<marks>```+|~~~+)(?P<language>[^`]*)")
 
 
@@ -83,6 +89,8 @@ def read_body(lines: list[str], first_line: int, faults: Faults) -> tuple[Block,
     return tuple(blocks)
 
 
-def _heading(level: int, text: str, line: int) -> Heading:
-    usual = (title for title in SECTIONS if level == 2 and title.lower() == text.lower())
+def _heading(marks: int, text: str, line: int) -> Heading:
+    """The title is the page's only heading of the first level."""
+    level, plain = max(2, marks), text.rstrip(" #:：").lower()
+    usual = (title for title in SECTIONS if level == 2 and plain in (title.lower(), *_ALSO[title]))
     return Heading(level, next(usual, text), line)

@@ -10,9 +10,9 @@ from kb.content.version import cache_path, fingerprint
 from kb.paths import content_root
 
 
-def load_library(root: Path | None = None) -> Library:
+def load_library(root: Path | None = None, version: str = "") -> Library:
     root = root or content_root()
-    path = cache_path("library", root, fingerprint(root))
+    path = cache_path("library", root, version or fingerprint(root))
     with contextlib.suppress(Exception):  # a missing or damaged file fails in many ways
         if isinstance(library := pickle.loads(path.read_bytes()), Library):
             return library

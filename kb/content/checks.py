@@ -6,8 +6,9 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from kb.content import body
+from kb.content.address import Address, as_name
 from kb.content.body import Block, Heading, Prose, ScriptLink
-from kb.content.entry import Entry, read_parts, script_path
+from kb.content.entry import Entry, read_parts
 from kb.content.environments import Environment, environments_path, read_environments
 from kb.content.faults import Fault, Faults, did_you_mean
 from kb.content.files import read_text
@@ -16,7 +17,6 @@ from kb.content.plan import Evidence, Phase, Plan, Role
 from kb.content.record import Record, read_record, record_path
 from kb.content.script import Script, read_script
 from kb.content.script_rules import script_faults
-from kb.paths import entry_files
 
 _SECTION_OF = {Role.FIX: body.FIXES, Role.MYTH: body.MYTHS}
 _LOCAL_LINK = re.compile(r"`[^`]*`|\[[^][]+\]\((?!https?://)(?P<path>[^()]+)\)")  # not in code
@@ -27,18 +27,20 @@ _EXPECTED_FIELDS = ("title_zh", "summary_zh", "keywords", "phrases", "sources")
 def check_library(library: Library) -> list[Fault]:
     environment_faults = Faults(environments_path(library.root))
     environments = read_environments(environment_faults)
-    files = entry_files(library.root)
-    faults = [*library.faults, *environment_faults.found, *_orphans(library.root, files)]
+    own = [each for each in library.addresses if not each.is_local]
+    faults = [*library.faults, *environment_faults.found, *_orphans(library.root, own)]
     entries = [*library, *library.faulty_entries]
-    faults += _shared_signatures(entries)
-    for path in set(files) - {entry.path for entry in entries}:
-        if parts := read_parts(Faults(path)):  # its front matter is beyond reading
-            faults += _sections(path, parts.body)
+    faults += _shared_signatures([entry for entry in entries if not entry.is_local])
+    for address in set(own) - {entry.address for entry in entries}:
+        if parts := read_parts(Faults(address.path)):  # its front matter is beyond reading
+            faults += _sections(address.path, parts.body)
     for entry in entries:
-        faults += _completeness(entry)
-        faults += _placeholders(entry)
-        faults += _sections(entry.path, entry.body)
-        faults += _references(entry, files)
+        if not entry.is_local:  # a team writes its pages as it likes
+            faults += _completeness(entry)
+            faults += _sections(entry.path, entry.body)
+        if entry.plan or not entry.is_local:
+            faults += _placeholders(entry)
+        faults += _references(entry, library.addresses)
         if entry.plan:
             faults += _diagnosis(entry, entry.plan, library)
             faults += _verification(entry, entry.plan, library, environments)
@@ -52,7 +54,7 @@ def runnable_script(
 ) -> tuple[Script | None, list[Fault]]:
     """The entry's script, and the faults that make running it pointless."""
     if not entry.script_path.exists():
-        where = entry.script_path.relative_to(entry.root).as_posix()
+        where = entry.script_path.relative_to(entry.address.root).as_posix()
         return None, [Fault(entry.path, plan.line, f"its script, {where}, is missing")]
     unreadable = Faults(entry.script_path)
     script = read_script(unreadable)
@@ -73,12 +75,12 @@ def runnable_script(
     return script, faults.found
 
 
-def _orphans(root: Path, entries: list[Path]) -> Iterator[Fault]:
-    scripts = set(map(script_path, entries))
+def _orphans(root: Path, entries: list[Address]) -> Iterator[Fault]:
+    scripts = {each.script_path for each in entries}
     for path in (root / "verify").glob("*/*.py"):
         if path not in scripts:
             yield Fault(path, 1, "no entry has this script")
-    ids = {path.stem for path in entries}
+    ids = {each.id for each in entries}
     for path in (root / "verify" / "records").glob("*.json"):
         if path.stem.removesuffix(".card") not in ids:
             yield Fault(path, 1, "no entry has this record")
@@ -98,6 +100,9 @@ def _completeness(entry: Entry) -> Iterator[Fault]:
     for name in _EXPECTED_FIELDS:
         if not getattr(entry, name):
             yield Fault(entry.path, 2, f"'{name}' is missing")
+    for each in entry.signatures:
+        if not each.sample:
+            yield Fault(entry.path, each.line, "'sample' is missing")
     if not entry.plan:
         yield Fault(entry.path, 2, "'verify' is missing: every entry has a script")
     if not entry.body or not isinstance(entry.body[0], Prose):
@@ -129,8 +134,8 @@ def _sections(path: Path, blocks: tuple[Block, ...]) -> Iterator[Fault]:
         yield Fault(path, line, f"the section '{title}' is missing")
 
 
-def _references(entry: Entry, files: list[Path]) -> Iterator[Fault]:
-    others = [path.stem for path in files if path != entry.path]
+def _references(entry: Entry, addresses: list[Address]) -> Iterator[Fault]:
+    others = [each.id for each in addresses if each != entry.address]
     for link in entry.related:
         if link.text not in others:
             hint = did_you_mean(link.text, others)
@@ -138,10 +143,21 @@ def _references(entry: Entry, files: list[Path]) -> Iterator[Fault]:
     for block in entry.body:
         if isinstance(block, Prose):
             for found in _LOCAL_LINK.finditer(block.markdown):
-                is_to_entry = body.ENTRY_LINK.fullmatch(found[0])
-                if found["path"] and not (is_to_entry and _target(entry, found["path"]) in files):
+                if found["path"] and not _leads_to_an_entry(found[0], entry, addresses):
                     line = block.line + block.markdown.count("\n", 0, found.start())
                     yield Fault(entry.path, line, f"the link to {found['path']} is not to an entry")
+        elif isinstance(block, ScriptLink) and entry.is_local and not entry.plan:
+            where = entry.script_path.relative_to(entry.address.root).as_posix()
+            yield Fault(entry.path, block.line, f"this needs 'verify', and a script at {where}")
+
+
+def _leads_to_an_entry(text: str, entry: Entry, addresses: list[Address]) -> bool:
+    """kb's own links must also work on a git host. A team has no path to kb's files."""
+    if not (link := body.ENTRY_LINK.fullmatch(text)):
+        return False
+    if entry.is_local:
+        return as_name(link["id"]) in [each.id for each in addresses]
+    return _target(entry, link["path"]) in [each.path for each in addresses]
 
 
 def _target(entry: Entry, link: str) -> Path:
@@ -153,7 +169,7 @@ def _diagnosis(entry: Entry, plan: Plan, library: Library) -> Iterator[Fault]:
     if not general:
         if plan.has_message and not entry.signatures:
             yield Fault(entry.path, plan.line, "a message needs 'signatures' or 'diagnosed_as'")
-    elif general not in library and not any(fault.path.stem == general for fault in library.faults):
+    elif general not in [each.id for each in library.addresses]:
         yield Fault(entry.path, plan.line, f"'diagnosed_as' names no entry: {general}")
 
 

@@ -1,12 +1,13 @@
 """An entry, and reading one from its file."""
 
-import re
+import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from kb.content import plan, signature
-from kb.content.body import Block, read_body
+from kb.content.address import Address
+from kb.content.body import Block, Heading, read_body
 from kb.content.faults import Faults
 from kb.content.fields import Fields, Located
 from kb.content.files import read_text
@@ -17,16 +18,6 @@ _KEYS = (
     "title", "summary", "title_zh", "summary_zh", "keywords", "phrases", "signatures", "related",
     "sources", "verify",
 )  # fmt: skip
-NAME_RULE = "an id or an area is lower-case words joined by hyphens, in at most 80 characters"
-
-
-def is_valid_name(name: str) -> bool:
-    return len(name) <= 80 and bool(re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", name))
-
-
-def script_path(entry_path: Path) -> Path:
-    name = f"{entry_path.stem.replace('-', '_')}.py"
-    return entry_path.parents[2] / "verify" / entry_path.parent.name / name
 
 
 @dataclass(frozen=True)
@@ -37,7 +28,7 @@ class Source:
 
 @dataclass(frozen=True)
 class Entry:
-    path: Path  # <root>/entries/<area>/<id>.md
+    address: Address
     title: str
     summary: str
     title_zh: str
@@ -52,15 +43,23 @@ class Entry:
 
     @property
     def id(self) -> str:
-        return self.path.stem
+        return self.address.id
 
     @property
     def area(self) -> str:
-        return self.path.parent.name
+        return self.address.area
 
     @property
-    def root(self) -> Path:
-        return self.path.parents[2]
+    def path(self) -> Path:
+        return self.address.path
+
+    @property
+    def is_local(self) -> bool:
+        return self.address.is_local
+
+    @property
+    def marked_title(self) -> str:
+        return f"{self.title} [local]" if self.is_local else self.title
 
     @property
     def evidence(self) -> Evidence:
@@ -68,11 +67,11 @@ class Entry:
 
     @property
     def script_path(self) -> Path:
-        return script_path(self.path)
+        return self.address.script_path
 
-    def as_json(self) -> dict[str, str]:
+    def as_json(self) -> dict[str, Any]:
         names = ("id", "area", "title", "summary", "title_zh", "summary_zh", "evidence")
-        return {name: str(getattr(self, name)) for name in names}
+        return {name: str(getattr(self, name)) for name in names} | {"local": self.is_local}
 
 
 class Parts(NamedTuple):
@@ -95,11 +94,8 @@ def read_parts(faults: Faults) -> Parts | None:
     return Parts(front_matter, read_body(lines[end + 1 :], end + 2, faults))
 
 
-def read_entry(faults: Faults) -> Entry | None:
+def read_entry(address: Address, faults: Faults) -> Entry | None:
     """Read as much of the entry as there is, adding to `faults` whatever is wrong with it."""
-    path = faults.path
-    if not (is_valid_name(path.stem) and is_valid_name(path.parent.name)):
-        faults.add(1, NAME_RULE)
     parts = read_parts(faults)
     if parts is None:
         return None
@@ -108,20 +104,30 @@ def read_entry(faults: Faults) -> Entry | None:
         return None
     fields.require("title", "summary")
     verify = fields.child("verify", plan.KEYS)
-    signatures = fields.children("signatures", signature.KEYS)
+    if address.is_local and not os.path.exists(address.script_path):  # noqa: PTH110 - never raises
+        verify = None  # a page copied without its script has no evidence
+    signatures = fields.children("signatures", signature.KEYS, short_for=("text", "sample"))
+    sources = fields.children("sources", ("title", "url"), short_for=("title", "url"))
+    title, body = fields.text("title"), parts.body
+    if body and isinstance(body[0], Heading) and body[0].text.lower() == title.lower():
+        body = body[1:]
     return Entry(
-        path=path,
-        title=fields.text("title"),
+        address=address,
+        title=title,
         summary=fields.text("summary"),
         title_zh=fields.text("title_zh"),
         summary_zh=fields.text("summary_zh"),
         keywords=fields.texts("keywords"),
         phrases=fields.texts("phrases"),
         signatures=tuple(map(signature.read_signature, signatures)),
-        related=fields.located_texts("related"),
-        sources=tuple(map(_read_source, fields.children("sources", ("title", "url")))),
+        related=tuple(
+            Located(name, line)
+            for text, line in fields.located_texts("related")
+            for name in text.replace(",", " ").split()
+        ),
+        sources=tuple(map(_read_source, sources)),
         plan=plan.read_plan(verify) if verify else None,
-        body=parts.body,
+        body=body,
     )
 
 

@@ -12,6 +12,9 @@ class Fault:
     line: int
     message: str
 
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}: {self.message}"
+
 
 @dataclass
 class Faults:

@@ -5,7 +5,7 @@ keep what was typed: the version 2.10 does not become 2.1, nor the keyword "no" 
 """
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from enum import StrEnum
 from typing import NamedTuple, TypeVar
 
@@ -29,6 +29,17 @@ def _line(node: yaml.Node) -> int:
     return int(node.start_mark.line) + _FIRST_LINE
 
 
+def _hint(key: str, known: Collection[str]) -> str:
+    return did_you_mean(key, known) or f"; use {', '.join(known)}, and quote text that has ': '"
+
+
+def _spelled_out(node: yaml.Node, keys: Iterable[str]) -> yaml.Node:
+    if not isinstance(node, yaml.ScalarNode):
+        return node
+    pairs = [(yaml.ScalarNode("", key, node.start_mark), node) for key in keys]
+    return yaml.MappingNode("", pairs, node.start_mark)
+
+
 class Fields:
     """One YAML mapping. A bad value is reported, and a harmless one is returned in its place."""
 
@@ -45,7 +56,7 @@ class Fields:
             if key in self._values:
                 faults.add(_line(key_node), f"'{key}' is given twice")
             elif known is not None and key not in known:
-                faults.add(_line(key_node), f"unknown key '{key}'{did_you_mean(key, known)}")
+                faults.add(_line(key_node), f"unknown key '{key}'{_hint(key, known)}")
             elif value.value != "":
                 self._values[key], self._lines[key] = value, _line(key_node)
 
@@ -119,8 +130,11 @@ class Fields:
     def child(self, key: str, known: Collection[str] | None) -> "Fields | None":
         return Fields(self._values[key], known, self.faults) if key in self._values else None
 
-    def children(self, key: str, known: Collection[str]) -> list["Fields"]:
-        return [Fields(node, known, self.faults) for node in self._items(key)]
+    def children(
+        self, key: str, known: Collection[str], short_for: Iterable[str]
+    ) -> list["Fields"]:
+        """An item that is plain text stands for a mapping with that text under `short_for`."""
+        return [Fields(_spelled_out(n, short_for), known, self.faults) for n in self._items(key)]
 
     def _items(self, key: str) -> list[yaml.Node]:
         """A list's items; a lone value counts as a list of one."""

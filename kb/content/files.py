@@ -1,5 +1,7 @@
 """Reading a content file, whatever an editor made of it."""
 
+import stat
+
 from kb.content.faults import Faults
 from kb.text import decode
 
@@ -9,6 +11,8 @@ MAX_FILE_BYTES = 1_000_000
 def read_text(faults: Faults) -> str | None:
     """The text of the file that `faults` is about, or None once the reason is reported."""
     try:
+        if not stat.S_ISREG(faults.path.stat().st_mode):  # reading a pipe would wait for ever
+            raise OSError(0, "it is not a regular file")
         with faults.path.open("rb") as file:
             data = file.read(MAX_FILE_BYTES + 1)
     except OSError as error:

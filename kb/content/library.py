@@ -1,13 +1,16 @@
-"""All the entries under one root."""
+"""All the entries: kb's own, and those in the folders of KB_PATH."""
 
 import difflib
 from collections.abc import Iterator
 from pathlib import Path
 
+from kb.content.address import Address, as_name, local_address, own_address
+from kb.content.areas import require_area
 from kb.content.entry import Entry, read_entry
 from kb.content.faults import Fault, Faults
+from kb.content.folders import entry_files, pages_folder
 from kb.errors import InputError
-from kb.paths import content_root, entry_files
+from kb.paths import content_root, local_folders
 from kb.text import one_line
 
 
@@ -16,20 +19,38 @@ class Library:
 
     def __init__(self, root: Path | None = None) -> None:
         self.root = root or content_root()
+        self.addresses: list[Address] = []  # of every well-named file, readable or not
         self.faults: list[Fault] = []
         self.faulty_entries: list[Entry] = []  # readable enough for `kb check` to go on
         self._entries: dict[str, Entry] = {}
-        for path in entry_files(self.root):
-            self._add(Faults(path))
+        for path in entry_files(self.root / "entries"):
+            self._add(own_address(self.root, path))
+        for folder in local_folders():
+            self._add_folder(folder)
 
-    def _add(self, faults: Faults) -> None:
-        entry = None
-        if faults.path.parent.parent == self.root / "entries":
-            entry = read_entry(faults)
-        else:
-            faults.add(1, "an entry belongs at entries/<area>/<id>.md")
-        if entry and entry.id in self._entries:
-            faults.add(1, f"this id is already used in the area '{self._entries[entry.id].area}'")
+    def _add_folder(self, folder: Path) -> None:
+        def unreadable(error: OSError) -> None:
+            message = f"this folder of KB_PATH cannot be read: {error.strerror}"
+            self.faults.append(Fault(Path(error.filename or folder), 1, message))
+
+        seen = {each.path for each in self.addresses}  # one folder may lie within another
+        for path in entry_files(pages_folder(folder), unreadable):
+            if path not in seen:
+                self._add(local_address(folder, path))
+
+    def _add(self, address: Address) -> None:
+        if address.fault:
+            self.faults.append(Fault(address.path, 1, address.fault))
+            return
+        self.addresses.append(address)
+        faults = Faults(address.path)
+        entry = read_entry(address, faults)
+        if entry and (first := self._entries.get(entry.id)):
+            owner = "the local entry" if first.is_local else "kb's own entry"
+            where = first.path.relative_to(first.address.root).as_posix()
+            faults.add(
+                1, f"the id '{entry.id}' is already used by {owner} {where}; rename the file"
+            )
         self.faults += faults.found
         if entry and faults.found:
             self.faulty_entries.append(entry)
@@ -44,10 +65,10 @@ class Library:
 
     def get(self, entry_id: str) -> Entry:
         """The entry with this id, which may be typed as its script's name is."""
-        wanted = entry_id.strip().lower().replace("_", "-")
+        wanted = as_name(entry_id)
         if wanted in self._entries:
             return self._entries[wanted]
-        if any(fault.path.stem == wanted for fault in self.faults):
+        if any(each.id == wanted for each in self.addresses):
             raise InputError(f"the entry '{wanted}' has faults; `kb check` lists them")
         nearest = " or ".join(entry.id for entry in self.nearest(wanted))
         hint = f"did you mean {nearest}?" if nearest else "`kb list` shows them all"
@@ -67,6 +88,14 @@ class Library:
         for entry in self:
             areas.setdefault(entry.area, []).append(entry)
         return areas
+
+    def in_area(self, name: str | None) -> list[Entry]:
+        """With None, all of them, area by area."""
+        areas = self.areas()
+        if name is None:
+            return [entry for members in areas.values() for entry in members]
+        require_area(name.lower(), areas)
+        return areas[name.lower()]
 
     def related_to(self, entry: Entry) -> list[Entry]:
         """Those that it names, and then those that end in its message."""

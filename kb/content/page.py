@@ -13,8 +13,9 @@ from kb.content.environments import describe_builds
 from kb.content.faults import Faults
 from kb.content.library import Library
 from kb.content.plan import Measure, Phase, Plan, Role
-from kb.content.record import PhaseRecord, Record, read_record, record_path
+from kb.content.record import PhaseRecord, Record
 from kb.content.script import Script, read_script
+from kb.content.standing import Standing, standing_of
 
 # Records shorten the path of every installed file to ".../".
 _LIBRARY_FRAMES = re.compile(r'(?:^  File "\.\.\./.*\n(?:^    .*\n)*){2,}', re.MULTILINE)
@@ -30,6 +31,8 @@ class Example:
     result: str  # what happened, in a line
     output: str  # left out where it only repeats the broken code's
     ran: bool
+    builds: str
+    figure: int | None  # in the unit of the entry's measure
 
 
 PageBlock = Heading | Prose | TypedCode | Example
@@ -41,8 +44,7 @@ class Page:
     blocks: tuple[PageBlock, ...]
     related: tuple[Entry, ...]
     script: Script | None
-    record: Record | None  # only while it is of this very script
-    card_record: Record | None  # may be of an older script
+    standing: Standing
 
     @property
     def lead(self) -> list[PageBlock]:
@@ -63,30 +65,15 @@ class Page:
         fixes = ([heading, *blocks] for heading, blocks in _split(self.fixes, level=3))
         return next(fixes, self.fixes)
 
-    @property
-    def runs(self) -> list[str]:
-        """What ran on what, a sentence for each record."""
-        runs = []
-        if self.record:
-            runs += [f"Recorded on {self.record.date}: {each}." for each in self.record.set_ups]
-        elif self.script and not self.card_record:
-            runs.append("There is no recorded run of this script.")
-        if card := self.card_record:
-            is_current = _if_current(card, self.script)
-            age = "" if is_current else ", with an earlier version of the script"
-            runs += [f"On a real card on {card.date}{age}: {each}." for each in card.set_ups]
-        elif self.entry.plan and (self.entry.plan.gpu or self.entry.plan.card_only):
-            runs.append("It has not been run on a real card.")
-        return runs
-
     def as_json(self) -> dict[str, Any]:
+        record, card_record = self.standing.record, self.standing.card_record
         return {
             **self.entry.as_json(),
             "examples": [asdict(block) for block in self.blocks if isinstance(block, Example)],
             "related": [{"id": entry.id, "title": entry.title} for entry in self.related],
             "sources": [asdict(source) for source in self.entry.sources],
-            "record": self.record and asdict(self.record),
-            "card_record": self.card_record and asdict(self.card_record),
+            "record": record and asdict(record),
+            "card_record": card_record and asdict(card_record),
         }
 
 
@@ -104,24 +91,18 @@ def _split(blocks: Iterable[PageBlock], level: int) -> list[tuple[Heading, list[
 def build_page(entry: Entry, library: Library) -> Page:
     """Faults in the script or the records are left to `kb check`; the page shows what it can."""
     script = read_script(Faults(entry.script_path)) if entry.plan else None
-    record = _if_current(read_record(Faults(record_path(entry))), script)
-    card_record = read_record(Faults(record_path(entry, on_card=True)))
+    standing = standing_of(entry)
     examples = {}
     if script and entry.plan:
-        shown = _if_current(card_record, script) if entry.plan.card_only else record
         for phase in entry.plan.phases(script.functions):
-            examples[phase.name] = _example(entry, phase, script, shown)
+            examples[phase.name] = _example(entry, phase, script, standing.shown_record)
     blocks = tuple(
         examples.get(block.function, Prose(f"`{block.function}()` is missing.", block.line))
         if isinstance(block, ScriptLink)
         else block
         for block in entry.body
     )
-    return Page(entry, blocks, tuple(library.related_to(entry)), script, record, card_record)
-
-
-def _if_current(record: Record | None, script: Script | None) -> Record | None:
-    return record if script and record and record.script_sha256 == script.sha256 else None
+    return Page(entry, blocks, tuple(library.related_to(entry)), script, standing)
 
 
 def _example(entry: Entry, phase: Phase, script: Script, record: Record | None) -> Example:
@@ -148,6 +129,8 @@ def _example(entry: Entry, phase: Phase, script: Script, record: Record | None) 
         result=_result(phase.role, run, entry.plan) if run and entry.plan else "Not run",
         output=_fold_middle(_fold_library_frames(output), entry),
         ran=run is not None,
+        builds=describe_builds(run.builds) if run else "",
+        figure=run.figure if run else None,
     )
 
 

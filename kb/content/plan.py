@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from kb.content.fields import Fields
+from kb.text import gettext_noop
 
 KEYS = (
     "symptom", "evidence", "missing", "environment", "gpu", "simulator_only", "card_only",
@@ -34,13 +35,21 @@ class Evidence(StrEnum):
     @property
     def meaning(self) -> str:
         return {
-            Evidence.REAL: "The real failure and its fixes ran, with nothing simulated.",
-            Evidence.SIMULATED_GPU: "The library's real CUDA build ran on a simulated card. "
-            "Its checks, memory figures and messages are its own; kernels were not executed.",
-            Evidence.ANALOGUE: "The cause and the fix ran; the symptom as you see it needs "
-            "something that CI lacks.",
-            Evidence.NOT_RUN: "The script needs hardware that CI lacks, so CI has not run it.",
-            Evidence.NONE: "This entry has no script.",
+            Evidence.REAL: gettext_noop(
+                "The real failure and its fixes ran, with nothing simulated."
+            ),
+            Evidence.SIMULATED_GPU: gettext_noop(
+                "The library's real CUDA build ran on a simulated card. "
+                "Its checks, memory figures and messages are its own; kernels were not executed."
+            ),
+            Evidence.ANALOGUE: gettext_noop(
+                "The cause and the fix ran; the symptom as you see it needs "
+                "something that CI lacks."
+            ),
+            Evidence.NOT_RUN: gettext_noop(
+                "The script needs hardware that CI lacks, so CI has not run it."
+            ),
+            Evidence.NONE: gettext_noop("This entry has no script."),
         }[self]
 
 

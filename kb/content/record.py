@@ -23,6 +23,11 @@ class PhaseRecord:
     cpu_ms: int | None
 
     @property
+    def figure(self) -> int | None:
+        """Whichever was measured."""
+        return self.cpu_ms if self.peak_gpu_mib is None else self.peak_gpu_mib
+
+    @property
     def ran_on(self) -> str:
         return f"{describe_builds({**self.builds, 'Python': self.python})}, on {self.device}"
 
@@ -41,7 +46,9 @@ class Record:
 
 def record_path(entry: Entry, *, on_card: bool = False) -> Path:
     """A run on a real card is kept beside CI's record, never in its place."""
-    return entry.root / "verify" / "records" / f"{entry.id}{'.card' if on_card else ''}.json"
+    return (
+        entry.address.root / "verify" / "records" / f"{entry.id}{'.card' if on_card else ''}.json"
+    )
 
 
 def write_record(path: Path, record: Record) -> None:

@@ -3,9 +3,9 @@
 from pathlib import Path
 from string import Template
 
-from kb.content.entry import NAME_RULE, is_valid_name, script_path
+from kb.content.address import NAME_RULE, is_valid_name, own_address
+from kb.content.folders import entry_files
 from kb.errors import InputError
-from kb.paths import entry_files
 from kb.text import one_line
 
 _TEMPLATES = Path(__file__).parent / "templates"
@@ -17,8 +17,8 @@ def write_new_entry(root: Path, area: str, entry_id: str) -> tuple[Path, Path]:
         if not is_valid_name(name):
             raise InputError(f"'{one_line(name)}' will not do: {NAME_RULE}")
     entry = root / "entries" / area / f"{entry_id}.md"
-    script = script_path(entry)
-    for path in (*entry_files(root), script):
+    script = own_address(root, entry).script_path
+    for path in (*entry_files(root / "entries"), script):
         if path.stem in (entry_id, script.stem) and path.exists():
             raise InputError(f"{path} already exists")
     values = {"link": f"../../{script.relative_to(root).as_posix()}", "script": script.name}

@@ -13,6 +13,11 @@ from kb.content.faults import Faults
 from kb.content.files import read_text
 
 
+def sha256_of(source: str) -> str:
+    """Of the text and not the bytes, so that a Windows checkout keeps its records."""
+    return hashlib.sha256(source.encode()).hexdigest()
+
+
 @dataclass(frozen=True)
 class Script:
     path: Path
@@ -21,8 +26,7 @@ class Script:
 
     @property
     def sha256(self) -> str:
-        """Of the text and not the bytes, so that a Windows checkout keeps its records."""
-        return hashlib.sha256(self.source.encode()).hexdigest()
+        return sha256_of(self.source)
 
     @cached_property
     def functions(self) -> dict[str, ast.FunctionDef]:

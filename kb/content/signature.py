@@ -91,7 +91,7 @@ class Signature:
 
 
 def read_signature(fields: Fields) -> Signature:
-    fields.require("text", "sample")
+    fields.require("text")
     signature = Signature(
         text=fields.text("text"),
         sample=fields.text("sample"),

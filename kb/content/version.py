@@ -1,40 +1,60 @@
-"""Names for the caches that are made from the content. This is on every search's path."""
+"""Telling when the content has changed, and naming the caches that are made from it."""
 
 import os
+import time
 import zlib
-from collections.abc import Iterator
 from pathlib import Path
 
-from kb.paths import cache_dir
+from kb.content.folders import files_under, pages_folder
+from kb.paths import cache_dir, local_folders
 
 _PACKAGE = Path(__file__).parents[1]
+_SHARE_OF_TIME = 0.02  # of each second, that a busy process spends looking for edits
 
 
 def fingerprint(root: Path) -> str:
     """Changes whenever an entry, a script, or the code that reads or indexes them does."""
-    folders = (root / "entries", root / "verify", _PACKAGE / "content", _PACKAGE / "search")
-    return _digest(repr(sorted(each for folder in folders for each in _versions(str(folder)))))
+    watched = [(_PACKAGE / name, end) for name in ("content", "search") for end in (".py", ".txt")]
+    versions = []
+    for each in (root, *local_folders()):
+        watched += [(pages_folder(each), ".md"), (each / "verify", ".py")]
+        versions.append(f"{each} {each.is_dir()}")
+    versions += [_version(file) for folder, end in watched for file in files_under(folder, end)]
+    return _digest("\n".join(sorted(versions)))
+
+
+def _version(file: os.DirEntry[str]) -> str:
+    try:
+        status = file.stat()
+    except OSError:
+        return file.path
+    return f"{file.path} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
+class Watch:
+    """The fingerprint, taken at each call until calls come so fast that it would slow them down.
+    It is then at most a second old."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._version = ""
+        self._second_began = self._spent = 0.0
+
+    def version(self) -> str:
+        now = time.perf_counter()
+        if now - self._second_began >= 1:
+            self._second_began, self._spent = now, 0.0
+        if self._spent < _SHARE_OF_TIME:
+            self._version = fingerprint(self._root)
+            self._spent += time.perf_counter() - now
+        return self._version
 
 
 def cache_path(kind: str, root: Path, version: str) -> Path:
-    """Each installation has its own parent folder, and never removes another's cache."""
-    return cache_dir() / kind / _digest(str(root)) / version
-
-
-def _versions(folder: str) -> Iterator[tuple[str, int, int, int]]:
-    # os.walk, because pathlib takes several times as long.
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if name not in ("__pycache__", "records")]
-        for name in names:
-            path = f"{parent}/{name}"
-            try:
-                status = os.stat(path)  # noqa: PTH116
-            except OSError:
-                yield path, 0, 0, 0
-            else:
-                yield path, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    """Each installation and KB_PATH has its own parent folder, and never removes another's."""
+    return cache_dir() / kind / _digest(str([root, *local_folders()])) / version
 
 
 def _digest(text: str) -> str:
-    data = os.fsencode(text)
+    data = text.encode(errors="replace")
     return f"{zlib.crc32(data):08x}{zlib.adler32(data):08x}"  # hashlib is slow to import

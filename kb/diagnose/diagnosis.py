@@ -18,6 +18,7 @@ from kb.diagnose.readings.reading import Reading
 from kb.diagnose.sharing import search_url, without_private_parts
 from kb.diagnose.sieve import Stretch
 from kb.errors import InputError
+from kb.text import gettext_noop
 
 _GUESSES = 3
 # What the other ranks, and later CUDA calls, say once something else has failed.
@@ -48,6 +49,7 @@ class Diagnosis:
     related: tuple[Entry, ...]  # problems that can look the same; without a match, guesses
     unknown_error: str  # an error that no entry knows, unless a match comes after it
     unknown_frame: Frame | None
+    unknown_line: int = 0
 
     @property
     def search_url(self) -> str | None:
@@ -89,7 +91,9 @@ class Diagnoser:
     def of_stretches(self, stretches: Sequence[Stretch]) -> Diagnosis:
         paste = Paste(stretches)
         if not paste.folded:
-            raise InputError("there is nothing to diagnose; give the error and its traceback")
+            raise InputError(
+                gettext_noop("there is nothing to diagnose; give the error and its traceback")
+            )
         outline = Outline(paste)
         verdict = self._matcher.judge(paste, outline)
         spans = _telling_spans(verdict, outline)
@@ -97,7 +101,8 @@ class Diagnoser:
         span = _unknown_span(verdict, outline, paste, spans)
         unknown = paste.excerpt(*span) if span else ""
         frame = _users_frame(outline, span[0]) if span else None
-        return Diagnosis(matches, self._related(verdict, unknown), unknown, frame)
+        line = paste.line_at(span[0]) if span else 0
+        return Diagnosis(matches, self._related(verdict, unknown), unknown, frame, line)
 
     def _related(self, verdict: Verdict, unknown_error: str) -> tuple[Entry, ...]:
         ids = [hit.entry.id for hit in verdict.set_aside]

@@ -9,8 +9,8 @@ from itertools import chain
 from typing import BinaryIO
 
 from kb.diagnose.sieve import Sieve, Stretch
-from kb.errors import InputError
-from kb.text import wide_encoding_of
+from kb.errors import InputError, TooLargeError
+from kb.text import gettext_noop, size_text, wide_encoding_of
 
 MAX_BYTES = 8 * 2**30
 _CHUNK_BYTES = 2**18
@@ -18,10 +18,10 @@ _GZIP_MARK = b"\x1f\x8b"
 _NOT_TEXT = re.compile(rb"\x00+|[\x01-\x06\x0e-\x1a\x1c-\x1f]")
 
 
-def read_log(file: BinaryIO, anchors: Iterable[str]) -> list[Stretch]:
+def read_log(file: BinaryIO, anchors: Iterable[str], limit: int | None = None) -> list[Stretch]:
     """The stretches in which a signature with one of these anchors could match."""
     sieve = Sieve(anchors)
-    for chunk in _text_chunks(file):
+    for chunk in _text_chunks(file, limit or MAX_BYTES):
         sieve.feed(chunk)
     return sieve.stretches()
 
@@ -30,10 +30,10 @@ def as_file(text: str) -> BinaryIO:
     return BytesIO(text.replace("\0", "").encode(errors="replace"))
 
 
-def _text_chunks(file: BinaryIO) -> Iterator[bytes]:
+def _text_chunks(file: BinaryIO, limit: int) -> Iterator[bytes]:
     if file.seekable():
         position = file.tell()
-        _check_size(file.seek(0, os.SEEK_END) - position)
+        _check_size(file.seek(0, os.SEEK_END) - position, limit)
         file.seek(position)
     first, chunks = _peek(iter(lambda: file.read(_CHUNK_BYTES), b""))
     if first.startswith(_GZIP_MARK):
@@ -43,7 +43,7 @@ def _text_chunks(file: BinaryIO) -> Iterator[bytes]:
     _check_is_text(first[:8192])
     size = 0
     for chunk in chunks:
-        _check_size(size := size + len(chunk))
+        _check_size(size := size + len(chunk), limit)
         yield chunk
 
 
@@ -75,10 +75,10 @@ def _unpacked(chunks: Iterable[bytes]) -> Iterator[bytes]:
                 break
 
 
-def _check_size(size: int) -> None:
-    if size > MAX_BYTES:
-        raise InputError(
-            f"the log is over the limit of {MAX_BYTES / 2**30:g} GiB; "
+def _check_size(size: int, limit: int) -> None:
+    if size > limit:
+        raise TooLargeError(
+            f"the log is over the limit of {size_text(limit)}; "
             "pass its end, as in: tail -n 2000 FILE | kb diagnose"
         )
 
@@ -86,4 +86,6 @@ def _check_size(size: int) -> None:
 def _check_is_text(start: bytes) -> None:
     # A stray NUL, or a run of them where a log was truncated, does not make it binary.
     if len(_NOT_TEXT.findall(start)) > max(2, len(start) / 20):
-        raise InputError("this is a binary file; give the text of the error, unpacked if need be")
+        raise InputError(
+            gettext_noop("this is a binary file; give the text of the error, unpacked if need be")
+        )

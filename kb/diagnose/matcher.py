@@ -2,12 +2,12 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ahocorasick_rs import AhoCorasick
 
 from kb.content.entry import Entry
-from kb.content.library import Library
 from kb.content.signature import Kind, Signature, fold
 from kb.diagnose import readings
 from kb.diagnose.outline import Outline, Raised
@@ -47,10 +47,10 @@ class Verdict:
 
 
 class Matcher:
-    def __init__(self, library: Library) -> None:
+    def __init__(self, entries: Iterable[Entry]) -> None:
         self._signatures = [
             (entry, form)
-            for entry in library
+            for entry in entries
             for signature in entry.signatures
             for form in rewordings(signature)
         ]
@@ -67,7 +67,10 @@ class Matcher:
         unknown = [e for e in outline.exceptions if e.start not in known and not e.is_relay]
         causes: list[Hit] = []
         set_aside = []
-        for repeats in _problems(_best_of_each_message(hits, outline)):
+        # A team's word on a message stands beside kb's own, and displaces nothing.
+        local, own = ([h for h in hits if h.entry.is_local is each] for each in (True, False))
+        best = _best_of_each_message(local, outline) + _best_of_each_message(own, outline)
+        for repeats in _problems(best):
             hit = max(repeats, key=lambda each: _fullness(each, paste, outline))
             is_outdone = bool(unknown) and hit.kind in (Kind.SUMMARY, Kind.HARMLESS, Kind.NOISE)
             if is_outdone or any(_explains(cause, hit, outline) for cause in causes):
@@ -159,6 +162,8 @@ def _is_repeat(hit: Hit, first: Hit) -> bool:
     """One message may go to a general entry where it is quoted without its figures or frames."""
     shorter, longer = sorted((hit.signature.anchor, first.signature.anchor), key=len)
     is_conditional = hit.is_conditional or first.is_conditional
+    if hit.entry.is_local is not first.entry.is_local:
+        return False
     return hit.entry is first.entry or (is_conditional and longer.startswith(shorter))
 
 

@@ -102,12 +102,16 @@ def _finish_a_cut_traceback(lines: list[str]) -> None:
         lines[last] = f"{raised['kind']}: {raised['message']}"
 
 
-def numbered_lines(stretches: Sequence[Stretch]) -> Iterator[tuple[int, str]]:
+def raw_lines(stretches: Sequence[Stretch]) -> Iterator[tuple[int, str]]:
     """Numbered as an editor does, where a progress bar's returns start no line."""
     for first_line, text in stretches:
         line_end = "\r" if len(stretches) == 1 and "\n" not in text else "\n"
-        for number, line in enumerate(text.split(line_end), first_line):
-            for piece in unpack(line) if line else ():
-                piece = _CURLY_QUOTE.sub('"', piece.replace("\xa0", " "))
-                parts = _LINE_START.split(piece) if _FRAME_WITHIN.search(piece) else [piece]
-                yield from ((number, part) for part in parts)
+        yield from enumerate(text.split(line_end), first_line)
+
+
+def numbered_lines(stretches: Sequence[Stretch]) -> Iterator[tuple[int, str]]:
+    for number, line in raw_lines(stretches):
+        for piece in unpack(line) if line else ():
+            piece = _CURLY_QUOTE.sub('"', piece.replace("\xa0", " "))
+            parts = _LINE_START.split(piece) if _FRAME_WITHIN.search(piece) else [piece]
+            yield from ((number, part) for part in parts)

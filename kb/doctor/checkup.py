@@ -13,9 +13,9 @@ from kb.doctor.facts import Facts, Failure
 from kb.doctor.finding import Finding, Kind
 from kb.doctor.remedy import Remedy, remedy_for
 from kb.doctor.summary import facts_json, summary_of
-from kb.text import count, one_line
+from kb.text import count, gettext_noop, one_line
 
-WHAT_TO_PASTE = (
+WHAT_TO_PASTE = gettext_noop(
     "there are no versions in this; paste the output of `python -m torch.utils.collect_env`, or "
     "of `nvidia-smi` and `pip list`. For an error message, use `kb diagnose`"
 )
@@ -48,7 +48,11 @@ class Checkup:
     @property
     def remedy_heading(self) -> str:
         obstacle = self.remedy.obstacle if self.remedy else ""
-        return obstacle or ("Fix, without root:" if self.cured else "To install torch here:")
+        return obstacle or (
+            gettext_noop("Fix, without root:")
+            if self.cured
+            else gettext_noop("To install torch here:")
+        )
 
     @property
     def seen(self) -> list[tuple[str, str]]:
@@ -61,17 +65,21 @@ class Checkup:
         if self.facts.kernel_ran:
             return "No problem found: a small kernel ran on the GPU."
         is_whole = all(each.kind is Kind.FINE for each in self.findings) and self.findings
-        return "No problem found." if is_whole else "No problem found in what I could check."
+        return (
+            gettext_noop("No problem found.")
+            if is_whole
+            else gettext_noop("No problem found in what I could check.")
+        )
 
     @property
     def notes(self) -> dict[str, list[Finding]]:
         """Under their headings."""
-        missing = "Not known" if self.facts.is_probed else "Not in the paste"
+        missing = "Not known" if self.facts.is_probed else gettext_noop("Not in the paste")
         headings = {
-            Kind.OTHER: "An error that is not about versions",
-            Kind.UNKNOWN: "Outside my tables",
+            Kind.OTHER: gettext_noop("An error that is not about versions"),
+            Kind.UNKNOWN: gettext_noop("Outside my tables"),
             Kind.MISSING: missing,
-            Kind.FINE: "Fine",
+            Kind.FINE: gettext_noop("Fine"),
         }
         notes = {
             heading: [each for each in self.findings if each.kind is kind]

@@ -15,7 +15,7 @@ from kb.scan.rules import rules
 from kb.scan.settings import SettingsFinder
 from kb.scan.source import Source
 from kb.scan.suppressions import Suppressions
-from kb.text import one_line
+from kb.text import gettext_noop, one_line
 
 _SIGNS = ("torch", "nn", "F", "tf", "cuda", "device", "optimizer", "criterion", "eval")
 # These have backward(), step() and .cuda too, with other rules.
@@ -82,11 +82,11 @@ def scan_text(
 ) -> Report:
     """A script, part of one, a cell, or a notebook's JSON."""
     if not text.strip():
-        raise InputError("there is nothing to scan; give Python code or a notebook")
+        raise InputError(gettext_noop("there is nothing to scan; give Python code or a notebook"))
     try:
         source = sources.read_paste(name, text, limits)
     except InputError as error:
-        raise InputError(f"this {error}") from None
+        raise type(error)(f"this {error}") from None
     return _scan(source, rules() if chosen is None else chosen, limits)
 
 

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from kb.errors import InputError
+from kb.errors import InputError, TooLargeError
 from kb.scan.limits import MAX_CODE_BYTES, MAX_NOTEBOOK_BYTES, USUAL, Limits, check_size
 from kb.scan.report import Place, Trouble
 from kb.text import decode, encoding_of, one_line, unify_line_ends, wide_encoding_of
@@ -25,6 +25,7 @@ _STRING = rb'"(?:[^"\\]++|\\.)*+"'
 _PRINTED_TEXT = re.compile(
     rb'"(?:text|(?:text|image)/[\w+]++)":\s*+(?:%b|\[(?:[\s,]++|%b)*+\])' % (_STRING, _STRING)
 )
+_FENCE = re.compile(r"^```\w*$", re.MULTILINE)  # around code that was copied from a chat
 _CELL_OF_PYTHON = ("time", "timeit", "capture", "prun", "debug")
 _STRING_OR_COMMENT = re.compile(r"""'[^']*'|"[^"]*"|#.*""")
 _TIMER = re.compile(r"^([ \t]*)%(time|timeit|prun) +(?![-\s])")  # a statement follows
@@ -134,7 +135,8 @@ def read_paste(path: str, text: str, limits: Limits = USUAL) -> Source:
         return read_notebook(path, text.encode(errors="replace"), limits)
     _check_code([text], limits)
     source = Source(path)
-    source.add(_encodable(unify_line_ends(text.removeprefix("\ufeff"))), has_magics=True)
+    text = _FENCE.sub("", unify_line_ends(text.removeprefix("\ufeff")))
+    source.add(_encodable(text), has_magics=True)
     return source
 
 
@@ -156,7 +158,7 @@ def _check_code(cells: Collection[str], limits: Limits) -> None:
     check_size(size := sum(map(len, cells)), MAX_CODE_BYTES)
     room = limits.tokens - 3 * sum(max(map(each.count, "\r\n")) + 1 for each in cells)
     if size > room and sum(1 for each in cells for _ in _TOKEN.finditer(each)) > room:
-        raise InputError(f"is over the limit of {limits.tokens:,} words and signs")
+        raise TooLargeError(f"is over the limit of {limits.tokens:,} words and signs")
 
 
 def _without_printed_text(data: bytes) -> str:

@@ -1,21 +1,24 @@
 """Answering a query."""
 
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Set
+from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from kb.content.areas import require_area
 from kb.content.version import cache_path, fingerprint
 from kb.errors import InputError
 from kb.paths import content_root
 from kb.search import store
-from kb.search.query import Query, read_query
+from kb.search.query import read_query
 from kb.search.ranking import rank
+from kb.search.reader import Reader
 from kb.search.tokens import is_chinese, query_terms, words_of
 from kb.search.vocabulary import mentions
 
 MAX_QUERY_CHARACTERS = 10_000
+_Reply = TypeVar("_Reply")
 
 
 class Result(NamedTuple):
@@ -26,6 +29,7 @@ class Result(NamedTuple):
     evidence: str
     highlights: tuple[str, ...] = ()  # the parts of the snippet that the query mentions
     diagnosed: bool = False  # the query is this entry's error message
+    local: bool = False
 
 
 class Answer(NamedTuple):
@@ -33,71 +37,98 @@ class Answer(NamedTuple):
     unknown_words: list[str]  # in no entry at all, so the results may be about something else
     corrections: dict[str, str]  # misspelt words, and what was looked for in their place
 
+    def as_json(self) -> dict[str, Any]:
+        return {**self._asdict(), "results": [each._asdict() for each in self.results]}
+
 
 class Index:
-    """Searches the entries as they are now: an edit is picked up by the next query."""
+    """Searches one version of the content, by default the present one. Threads may share it."""
 
-    def __init__(self, root: Path | None = None, on_build: Callable[[], None] | None = None):
+    def __init__(
+        self,
+        root: Path | None = None,
+        on_build: Callable[[], None] | None = None,
+        version: str = "",
+    ) -> None:
         self._root = root or content_root()
+        self._version = version or fingerprint(self._root)
         self._on_build = on_build
-        self._lock = threading.Lock()  # a Whoosh reader serves one thread at a time
-        self._version = ""
-        self._reader: Any = None
+        self._lock = threading.Lock()
+        self._reader: Reader | None = None
 
-    def search(self, query: str, limit: int, area: str | None = None) -> Answer:
+    def search(
+        self, query: str, limit: int, area: str | None = None, *, in_chinese: bool = False
+    ) -> Answer:
+        """A Chinese query gets Chinese titles and snippets, as does any with `in_chinese`."""
         if not query.strip():
             raise InputError("the query is empty; give a few words, such as: out of memory")
         if len(query) > MAX_QUERY_CHARACTERS:
             raise InputError(
                 f"a query has at most {MAX_QUERY_CHARACTERS:,} characters; diagnose a log instead"
             )
-        with self._lock:
-            version = fingerprint(self._root)
-            folder = cache_path("index", self._root, version)
-            try:
-                if version != self._version:
-                    self._use(store.open_reader(folder), version)
-                return self._answer(query, limit, area)
-            except InputError:
-                raise
-            except Exception:  # a missing or damaged index fails in many ways, all with one cure
-                if self._on_build:
-                    self._on_build()
-                self._use(store.rebuild(self._root, folder), version)
-                return self._answer(query, limit, area)
+        in_chinese = in_chinese or is_chinese(query)
+        return self._read(lambda reader: _answer(reader, query, limit, area, in_chinese))
 
     def ids(self, query: str) -> list[str]:
         return [result.id for result in self.search(query, limit=5).results]
 
-    def _use(self, reader: Any, version: str) -> None:
-        if self._reader is not None:
-            self._reader.close()
-        self._reader, self._version = reader, version
+    @property
+    def faults(self) -> list[str]:
+        """Why any file was left out."""
+        return self._read(lambda reader: reader.faults)
 
-    def _answer(self, text: str, limit: int, area: str | None) -> Answer:
-        reader = self._reader
-        among = None
-        if area is not None:
-            require_area(area, [each.decode() for each in reader.lexicon("area")])
-            among = set(reader.postings("area", area).all_ids())
-        query = read_query(text, reader)
-        documents = rank(reader, query.terms, query.synonyms, query.pairs, among)[:limit]
-        results = [result_for(reader.stored_fields(each)["entry"], text) for each in documents]
-        results = [each._replace(highlights=_highlights(each.snippet, query)) for each in results]
-        return Answer(results, query.unknown_words, query.corrections)
+    def _read(self, ask: Callable[[Reader], _Reply]) -> _Reply:
+        with self._lock:
+            try:
+                self._reader = self._reader or store.open_reader(self._folder)
+                return ask(self._reader)
+            except InputError:
+                raise
+            except Exception:  # a missing or damaged index fails in many ways, all with one cure
+                from kb.content.cache import load_library
+
+                if self._on_build:
+                    self._on_build()
+                self._reader = store.rebuild(load_library(self._root, self._version), self._folder)
+                return ask(self._reader)
+
+    @property
+    def _folder(self) -> Path:
+        return cache_path("index", self._root, self._version)
 
 
-def result_for(entry: Mapping[str, Any], query: str) -> Result:
-    title, summary = (
-        (is_chinese(query) and entry[f"{key}_zh"]) or entry[key] for key in ("title", "summary")
-    )
-    return Result(entry["id"], entry["area"], title, summary, entry["evidence"])
-
-
-def _highlights(snippet: str, query: Query) -> tuple[str, ...]:
+def _answer(reader: Reader, text: str, limit: int, area: str | None, in_chinese: bool) -> Answer:
+    among = None
+    if area is not None:
+        require_area(area, reader.areas())
+        among = reader.documents_in(area)
+    query = read_query(text, reader)
+    documents = rank(reader, query.terms, query.synonyms, query.pairs, among)[:limit]
     wanted = {*query.terms, *query.synonyms}
-    found = [each.words for each in mentions(snippet) if each.term in wanted]
+    results = [result_for(reader.stored(each)["entry"], in_chinese, wanted) for each in documents]
+    return Answer(results, query.unknown_words, query.corrections)
+
+
+def result_for(entry: Mapping[str, Any], in_chinese: bool, terms: Set[str] = frozenset()) -> Result:
+    title, snippet = (
+        (in_chinese and entry[f"{key}_zh"]) or entry[key] for key in ("title", "summary")
+    )
+    found = (words for term, words in _terms_with_their_words(snippet) if term in terms)
+    highlights = tuple(dict.fromkeys(found))
+    return Result(
+        entry["id"],
+        entry["area"],
+        title,
+        snippet,
+        entry["evidence"],
+        highlights,
+        local=entry["local"],
+    )
+
+
+@lru_cache(maxsize=2048)
+def _terms_with_their_words(snippet: str) -> list[tuple[str, str]]:
+    pairs: list[tuple[str, str]] = list(mentions(snippet))
     for word in words_of(snippet):
-        matching = wanted.intersection(query_terms(word))
-        found += sorted(matching) if is_chinese(word) else [word.lower()] * bool(matching)
-    return tuple(dict.fromkeys(found))
+        pairs += [(term, term if is_chinese(term) else word.lower()) for term in query_terms(word)]
+    return pairs

@@ -2,14 +2,13 @@
 
 import unicodedata
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from kb.search.ranking import is_known
+from kb.search.reader import Reader
 from kb.search.tokens import is_chinese, query_terms, unknown_words, word_pairs
 from kb.search.vocabulary import mentions
 
 MAX_TERMS = 100
-SPELLING = "spelling"  # the field that holds the entries' prominent words, as they are written
 _MIN_CORRECTED = 6  # a shorter word is one slip away from too many others
 _TWO_SLIPS_FROM = 9
 
@@ -22,7 +21,7 @@ class Query(NamedTuple):
     unknown_words: list[str]
 
 
-def read_query(text: str, reader: Any) -> Query:
+def read_query(text: str, reader: Reader) -> Query:
     text = _simplified(unicodedata.normalize("NFKC", text))
     query = _as_typed(text, reader)
     corrections = {}
@@ -33,12 +32,12 @@ def read_query(text: str, reader: Any) -> Query:
     return _as_typed(text, reader)._replace(corrections=corrections) if corrections else query
 
 
-def _as_typed(text: str, reader: Any) -> Query:
-    found = [each for each in islice(mentions(text), MAX_TERMS) if is_known(reader, each.term)]
+def _as_typed(text: str, reader: Reader) -> Query:
+    found = [each for each in islice(mentions(text), MAX_TERMS) if reader.is_known(each.term)]
     synonyms = dict.fromkeys(term for each in found for term in query_terms(each.words))
     other_terms = (term for term in query_terms(text) if term not in synonyms)
     terms = dict.fromkeys([*(each.term for each in found), *other_terms])
-    unknown = unknown_words(text, lambda term: term in synonyms or is_known(reader, term))
+    unknown = unknown_words(text, lambda term: term in synonyms or reader.is_known(term))
     return Query(
         terms=list(islice(terms, MAX_TERMS)),
         synonyms=list(islice(synonyms, MAX_TERMS)),
@@ -58,18 +57,19 @@ def _simplified(text: str) -> str:
     return str(opencc.OpenCC("tw2sp").convert(text.encode(errors="replace").decode()))
 
 
-def _correction(word: str, reader: Any) -> str | None:
+def _correction(word: str, reader: Reader) -> str | None:
     """The commonest of the nearest words. People seldom mistype the first letter."""
     if len(word) < _MIN_CORRECTED or not (word.isascii() and word.isalpha()):
         return None
     from whoosh.support.levenshtein import damerau_levenshtein
 
     slips = 1 + (len(word) >= _TWO_SLIPS_FROM)
-    known = (each.decode() for each in reader.expand_prefix(SPELLING, word[0]))
+    letters = set(word)
     near = [
-        (distance, -reader.doc_frequency(SPELLING, each), each)
-        for each in known
+        (distance, -reader.holders_of(each), each)
+        for each in reader.words_starting_with(word[0])
         if abs(len(each) - len(word)) <= slips
+        and len(letters.symmetric_difference(each)) <= 2 * slips  # far quicker than the distance
         and (distance := damerau_levenshtein(word, each)) <= slips
     ]
     return min(near)[2] if near else None

@@ -15,6 +15,7 @@ _CHINESE = re.compile(r"[\u3400-\u9fff]")
 _IDENTIFIER_PART = re.compile(r"[A-Z]+(?![a-z])[0-9]*|[A-Z]?[a-z]+[0-9]*|[0-9]+")
 _NAME_AND_NUMBER = re.compile(r"([A-Za-z]{2,})([0-9]+)")
 _MAX_WORD = 60
+_stem = lru_cache(maxsize=20_000)(stem)  # it would be a third of the work of indexing
 
 _STOP_WORDS = frozenset(
     """
@@ -81,14 +82,14 @@ def word_pairs(text: str) -> Iterator[str]:
     """Neighbours within a line, which tell "first card" from "the first time on this card"."""
     for line in text.lower().split("\n"):
         words = re.findall("[a-z0-9]+", line)
-        kept = (stem(w) for w in words if w not in _STOP_WORDS and len(w) <= _MAX_WORD)
+        kept = (_stem(w) for w in words if w not in _STOP_WORDS and len(w) <= _MAX_WORD)
         yield from map("+".join, pairwise(kept))
 
 
-@lru_cache(maxsize=20_000)  # stemming is a third of the work of indexing
+@lru_cache(maxsize=20_000)
 def _identifier_terms(word: str) -> tuple[str, ...]:
     """`empty_cache` gives itself, "empty" and "cache"; `CUDAError` and `RTX5090` likewise."""
     parts = _IDENTIFIER_PART.findall(word) if word.isascii() else []
     parts += [half for halves in _NAME_AND_NUMBER.findall(word) for half in halves]
     terms = dict.fromkeys(each.lower() for each in (word.strip("_"), *parts))
-    return tuple(stem(term) for term in terms if term and term not in _STOP_WORDS)
+    return tuple(_stem(term) for term in terms if term and term not in _STOP_WORDS)

@@ -1,9 +1,8 @@
 """The different words for one thing, from vocabulary.txt, each line of which is a concept."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Iterator
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +11,6 @@ _UNIT = re.compile(r"[a-z0-9]+|[\u3400-\u9fff]")
 # Far cruder than the stemmer, which would take milliseconds of every search for this many words.
 _ENDING = re.compile(r"(?<=[a-z]{3})(?:ing|ed|es|(?<!s)s|e|ly)\b")
 _NEGATION = re.compile(r"\b(?:can ?not|[a-z]+n['’]t|(?:does|is|do|ca|wo)nt)\b")
-_LONGEST = 6  # units
 
 # The figures in a question are its writer's own, but their kind says what it is about.
 _FIGURES = {
@@ -31,20 +29,24 @@ class Mention(NamedTuple):
     words: str  # the text that mentions it, in lower case
 
 
-def _units(text: str) -> tuple[str, ...]:
-    return tuple(_UNIT.findall(_ENDING.sub("", text)))
+@lru_cache(maxsize=20_000)
+def _without_ending(unit: str) -> str:
+    return _ENDING.sub("", unit)
 
 
 @cache
-def _concepts() -> dict[Sequence[str], list[str]]:
-    concepts: dict[Sequence[str], list[str]] = defaultdict(list)
+def _concepts() -> dict[tuple[str, ...], list[str]]:
+    """The terms for each wording. The start of a wording is there too, so a search can stop."""
+    concepts: dict[tuple[str, ...], list[str]] = {}
     text = Path(__file__).with_suffix(".txt").read_text(encoding="utf-8")
     for line in text.splitlines():
         if line and not line.startswith("#"):
             term = "~" + line.partition(",")[0].replace(" ", "-")
-            for wording in line.split(","):
-                concepts[_units(wording)].append(term)
-    return dict(concepts)
+            for units in {tuple(_UNIT.findall(each)) for each in _ENDING.sub("", line).split(",")}:
+                concepts.setdefault(units, []).append(term)
+                for length in range(1, len(units)):
+                    concepts.setdefault(units[:length], [])
+    return concepts
 
 
 def mentions(text: str) -> Iterator[Mention]:
@@ -52,9 +54,12 @@ def mentions(text: str) -> Iterator[Mention]:
     for figure in _FIGURE.finditer(text):
         yield Mention(list(_FIGURES)[(figure.lastindex or 1) - 1], figure[0])
     found = list(_UNIT.finditer(text))
-    units = tuple(_ENDING.sub("", each[0]) for each in found)
+    units = tuple(_without_ending(each[0]) for each in found)
     concepts = _concepts()
     for start in range(len(units)):
-        for end in range(start + 1, min(start + _LONGEST, len(units)) + 1):
-            for term in dict.fromkeys(concepts.get(units[start:end], ())):
+        for end in range(start + 1, len(units) + 1):
+            terms = concepts.get(units[start:end])
+            if terms is None:
+                break
+            for term in terms:
                 yield Mention(term, text[found[start].start() : found[end - 1].end()])

@@ -73,7 +73,7 @@ def verify(
             # --install promises to provide all that can be, so nothing else may be missing.
             is_failure = options.install and not skip.declared
             yield Result(entry.id, Status.FAILED if is_failure else Status.SKIPPED, [str(skip)])
-    yield from _run_all(jobs, Matcher(library), options)
+    yield from _run_all(jobs, library, options)
 
 
 def _rejected(entry_id: str, faults: list[Fault]) -> Result:
@@ -103,12 +103,18 @@ def _prepare(entry: Entry, script: Script | None, machine: Machine) -> _Job:
     return _Job(entry, entry.plan, script, dict(zip(phases, settings, strict=True)))
 
 
-def _run_all(jobs: list[_Job], matcher: Matcher, options: Options) -> Iterator[Result]:
+def _run_all(jobs: list[_Job], library: Library, options: Options) -> Iterator[Result]:
     shares_a_card = any(job.on_card for job in jobs)
     forkers = Forkers()
+    # What a team adds must not change the verdict on kb's own entries.
+    own, every = Matcher(each for each in library if not each.is_local), Matcher(library)
+
+    def run(job: _Job) -> Result:
+        return _run(job, forkers, every if job.entry.is_local else own, options)
+
     with ThreadPoolExecutor(1 if shares_a_card else min(os.cpu_count() or 1, _MAX_WORKERS)) as pool:
         try:
-            yield from pool.map(lambda job: _run(job, forkers, matcher, options), jobs)
+            yield from pool.map(run, jobs)
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
             forkers.close()

@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from kb.diagnose.readings.reading import Card, Message, Reading, Share, size_text
+from kb.diagnose.readings.reading import Card, Message, Reading, Share
+from kb.text import gettext_noop, size_text
 
 _GIB = 2**30
 _UNITS = {"bytes": 1, "kib": 2**10, "mib": 2**20, "gib": _GIB, "tib": 2**40}
@@ -129,11 +130,11 @@ def read_card(message: Message) -> Reading | None:
     if figures is None:
         return _read_part(text)
     shares = (
-        Share("tensors", "your tensors", figures.allocated),
-        Share("cached", "reserved but unused", figures.unallocated),
-        Share("context", "CUDA and other libraries", figures.context),
-        Share("others", "other processes", figures.others),
-        Share("free", "free", figures.free),
+        Share("tensors", gettext_noop("your tensors"), figures.allocated),
+        Share("cached", gettext_noop("reserved but unused"), figures.unallocated),
+        Share("context", gettext_noop("CUDA and other libraries"), figures.context),
+        Share("others", gettext_noop("other processes"), figures.others),
+        Share("free", gettext_noop("free"), figures.free),
     )
     card = Card(figures.size, tuple(share for share in shares if share.bytes), figures.request)
     fix = _IMPOSSIBLE_FIX if figures.cause is Cause.IMPOSSIBLE else ""

@@ -4,8 +4,7 @@ import re
 from dataclasses import dataclass
 
 from kb.diagnose.frames import Frame
-
-_UNITS = ("bytes", "KiB", "MiB", "GiB", "TiB")
+from kb.text import size_text
 
 
 @dataclass(frozen=True)
@@ -46,9 +45,3 @@ class Reading:
     text: str
     fix: str = ""  # in place of the entry's first fix, where the figures rule that out
     card: Card | None = None
-
-
-def size_text(size: float) -> str:
-    power = min(max(int(size).bit_length() - 1, 0) // 10, len(_UNITS) - 1)
-    value = size / 1024**power
-    return f"{value:,.{0 if value >= 100 else 2}f}".removesuffix(".00") + f" {_UNITS[power]}"

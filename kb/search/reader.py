@@ -1,0 +1,59 @@
+"""Asking the index about terms and entries. It never changes, so the answers are remembered."""
+
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from kb.search.schema import AREA, IN_PASSING, PROMINENT, SPELLING
+
+FAULTS_FILE = "faults"  # so that a search can name the files left out, without reading any
+_REMEMBERED = 4096
+
+
+class Postings(NamedTuple):
+    """A term's weight in each document."""
+
+    prominent: dict[int, float]
+    in_passing: dict[int, float]
+
+
+class Reader:
+    """For one thread at a time, as Whoosh's own is."""
+
+    def __init__(self, storage: Any) -> None:
+        self._reader = storage.open_index().reader()
+        with storage.open_file(FAULTS_FILE) as file:
+            self.faults: list[str] = file.read_pickle()
+        self.documents: int = self._reader.doc_count()
+        self.postings = lru_cache(_REMEMBERED)(self._postings)
+        self.stored = lru_cache(_REMEMBERED)(self._stored)
+        self.words_starting_with = lru_cache(26)(self._words_starting_with)
+
+    def is_known(self, term: str) -> bool:
+        return any(self.postings(term))
+
+    def areas(self) -> list[str]:
+        return [each.decode() for each in self._reader.lexicon(AREA)]
+
+    def documents_in(self, area: str) -> set[int]:
+        return set(self._weights(AREA, area))
+
+    def holders_of(self, word: str) -> int:
+        return int(self._reader.doc_frequency(SPELLING, word))
+
+    def _words_starting_with(self, letter: str) -> list[str]:
+        return [each.decode() for each in self._reader.expand_prefix(SPELLING, letter)]
+
+    def _stored(self, document: int) -> dict[str, Any]:
+        return dict(self._reader.stored_fields(document))
+
+    def _postings(self, term: str) -> Postings:
+        return Postings(self._weights(PROMINENT, term), self._weights(IN_PASSING, term))
+
+    def _weights(self, field: str, term: str) -> dict[int, float]:
+        weights = {}
+        if (field, term) in self._reader:
+            postings = self._reader.postings(field, term)
+            while postings.is_active():
+                weights[postings.id()] = postings.weight()
+                postings.next()
+        return weights

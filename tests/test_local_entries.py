@@ -1,0 +1,191 @@
+"""A team's own entries, from KB_PATH."""
+
+import os
+import re
+import sys
+
+import pytest
+
+from kb.content.body import FIXES, SYMPTOMS, Heading
+from kb.content.library import Library
+from kb.content.version import Watch
+from tests import samples
+
+QUOTA = """\
+---
+title: Jobs die when the quota is full
+summary: 家目录有配额; write checkpoints to the scratch disk.
+keywords: giraffe
+signatures: Disk quota exceeded
+related: bad-json, bad-json
+sources: https://wiki.example.org/quota
+---
+Write to `/scratch`. It is not [a fault of JSON](bad-json.md).
+
+## Symptoms
+
+The job stops while it saves.
+
+## Fixes
+
+### Move the cache
+
+```sh
+export HF_HOME=/scratch/hf
+```
+"""
+ERROR = b"OSError: [Errno 122] Disk quota exceeded"
+
+
+@pytest.fixture
+def team(installed, tmp_path, monkeypatch):
+    folder = tmp_path / "our cluster"
+    folder.mkdir()
+    (folder / "quota.md").write_text(QUOTA, encoding="utf-8")
+    monkeypatch.setenv("KB_PATH", str(folder))
+    return folder
+
+
+def test_a_local_entry_is_everywhere_and_marked(team, kb, client):
+    (team / "README.md").write_text("Our notes.")
+    (found,) = kb("search", "giraffe", "--json").json["results"]
+    assert (found["id"], found["area"], found["local"]) == ("quota", "local", True)
+    assert found["evidence"] == "none"
+    assert kb("diagnose", "--json", stdin=ERROR).json["matches"][0]["local"]
+    for argv in (["search", "giraffe"], ["diagnose"], ["list"], ["show", "quota"]):
+        reply = kb(*argv, stdin=ERROR)
+        assert "[local" in reply.out
+        assert reply.err == ""
+    pages = map(client.get, ["/", "/search/?q=giraffe", "/entries/quota/", "/status/", "/entries/"])
+    for response in (*pages, client.post("/", {"text": ERROR.decode()})):
+        assert 'class="badge local"' in response.text
+    assert 'class="badge local"' not in client.get("/entries/bad-json/").text
+    assert kb("check").status == 0
+    assert kb("verify", "quota", "--json").json["results"][0]["status"] == "skipped"
+
+
+def test_an_edit_a_new_file_and_a_removal_show_without_a_restart(team, client):
+    def found(word):
+        return [each["id"] for each in client.get(f"/api/v1/search?q={word}").json()["results"]]
+
+    assert found("giraffe") == ["quota"]
+    (team / "quota.md").write_text(QUOTA.replace("giraffe", "ostrich"), encoding="utf-8")
+    assert (found("giraffe"), found("ostrich")) == ([], ["quota"])
+    (team / "quota.md").rename(team / "disk.md")
+    assert found("ostrich") == ["disk"]
+    assert client.get("/entries/quota/").status_code == 404
+
+
+def test_a_busy_process_sees_an_edit_within_a_second(team, installed, monkeypatch):
+    clock = iter([10.0, 10.5, 10.6, 11.0, 11.0])  # the first look takes half a second
+    monkeypatch.setattr("kb.content.version.time.perf_counter", lambda: next(clock, 12.0))
+    watch = Watch(installed.root)
+    before = watch.version()
+    (team / "quota.md").unlink()
+    assert watch.version() == before
+    assert watch.version() != before
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        QUOTA.encode("utf-8-sig"),
+        QUOTA.replace("\n", "\r\n").encode(),
+        QUOTA.replace("\n", "\r\n").encode("utf-16"),
+        QUOTA.encode("gbk"),
+        QUOTA.replace("## Symptoms", "## SYMPTOMS").replace("## Fixes", "# fix:").encode(),
+        QUOTA.replace("title:", "Title:").replace("giraffe", "[giraffe]").encode(),
+        QUOTA.replace("---\nWrite", "---\n# Jobs die when the quota is full\nWrite").encode(),
+    ],
+    ids=range(7),
+)
+def test_a_file_gives_the_same_entry_however_it_was_saved(team, kb, data):
+    clean = kb("show", "quota", "--json").json
+    (team / "quota.md").write_bytes(data)
+    assert kb("show", "quota", "--json").json == clean
+    entry = Library().get("quota")
+    sections = [b.text for b in entry.body if isinstance(b, Heading) and b.level == 2]
+    assert (sections, entry.keywords) == ([SYMPTOMS, FIXES], ("giraffe",))
+
+
+@pytest.mark.parametrize(
+    ("name", "entry_id", "area"),
+    [
+        ("NFS_Quota notes.MD", "nfs-quota-notes", "local"),
+        ("Storage/old/nfs.md", "nfs", "storage"),
+        ("entries/data/nfs.md", "nfs", "data"),
+        ("集群/磁盘配额.md", "磁盘配额", "集群"),
+    ],
+)
+def test_the_id_and_the_area_come_from_the_path(team, client, name, entry_id, area):
+    (team / name).parent.mkdir(parents=True, exist_ok=True)
+    (team / "quota.md").rename(team / name)
+    assert client.get(f"/api/v1/entries/{entry_id}").json()["area"] == area
+    link = re.search(r'href="(/entries/[^"]+/)"', client.get("/search/?q=giraffe").text)[1]
+    assert "Move the cache" in client.get(link).text
+    assert link in client.get(f"/areas/{area}/").text
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "fault"),
+    [
+        ("bad.md", "---\nsummary: a\ntitle: a: b\n---\n", "bad.md:3: invalid YAML"),
+        ("bad.md", "---\ntitle: a\nsummary: b\nkeyword: c\n---\n", "bad.md:4: unknown key"),
+        ("bad.md", "# Only prose", "bad.md:1: an entry starts with front matter"),
+        ("Bad_JSON.md", QUOTA, "Bad_JSON.md:1: the id 'bad-json' is already used by kb's own"),
+        ("z/quota.md", QUOTA, "quota.md:1: the id 'quota' is already used by the local entry"),
+    ],
+)
+def test_a_broken_file_or_a_clash_is_named_and_the_rest_works(team, kb, client, name, text, fault):
+    (team / name).parent.mkdir(exist_ok=True)
+    (team / name).write_text(text, encoding="utf-8")
+    for _ in range(2):  # the second time, from the cache
+        reply = kb("search", "giraffe", "--json")
+        assert [each["id"] for each in reply.json["results"]] == ["quota"]
+        assert fault in reply.err
+    assert fault in kb("diagnose", stdin=ERROR).err
+    assert fault in kb("check").out
+    assert not kb("show", "bad-json", "--json").json["local"]
+    status = client.get("/status/").text
+    assert f"<code>our cluster/{name}:" in status
+    assert str(team.parent) not in status
+
+
+def test_several_folders_one_of_them_missing(team, kb, monkeypatch):
+    monkeypatch.setenv("KB_PATH", os.pathsep.join(map(str, [team.parent / "gone", "", team, team])))
+    reply = kb("search", "giraffe")
+    assert reply.status == 0
+    assert re.fullmatch(r"kb: left out .*gone:1: this folder .* cannot be read: .*\n", reply.err)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs pipes and links")
+def test_a_pipe_and_a_loop_of_links_do_not_stop_it(team, kb):
+    os.mkfifo(team / "pipe.md")
+    (team / "loop").symlink_to(team)
+    (team / "self").symlink_to("self")
+    reply = kb("search", "giraffe")
+    assert reply.status == 0
+    assert re.fullmatch(r"kb: left out .*pipe.md:1: .* not a regular file\n", reply.err)
+
+
+def test_a_teams_word_on_a_known_error_comes_beside_kbs_own(team, kb):
+    message = "Expecting property name enclosed in double quotes"
+    (team / "quota.md").write_text(QUOTA.replace("Disk quota exceeded", message), encoding="utf-8")
+    matches = kb("diagnose", "--json", stdin=f"ValueError: {message}".encode()).json["matches"]
+    assert [each["id"] for each in matches] == ["quota", "bad-json"]
+    assert kb("verify", "bad-json").status == 0
+
+
+def test_a_local_entry_earns_evidence_only_with_a_script(team, kb):
+    (team / "quota.md").unlink()
+    for name in ("entries/data", "verify/data"):
+        (team / name).mkdir(parents=True)
+    page = samples.ENTRY.replace("bad_json", "ours")
+    (team / "entries/data/ours.md").write_text(page, encoding="utf-8")
+    assert kb("show", "ours", "--json").json["evidence"] == "none"
+    assert "a script at verify/data/ours.py" in kb("check").out
+    (team / "verify/data/ours.py").write_text(samples.script())
+    assert kb("verify", "--record", "ours").status == 0
+    assert (team / "verify/records/ours.json").exists()
+    assert kb("show", "ours", "--json").json["evidence"] == "real"
+    assert kb("check").status == 0

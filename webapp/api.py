@@ -1,0 +1,97 @@
+"""/api/v1: the same objects as `--json`. It only ever reads the text that it is sent."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.utils.cache import add_never_cache_headers
+from ninja import NinjaAPI
+from ninja.errors import HttpError, ValidationError
+
+from kb import __version__, knowledge
+from kb.content.markdown import page_json
+from kb.content.page import build_page
+from kb.diagnose.log import as_file
+from kb.errors import InputError
+from kb.replies import consultation_markdown
+from kb.scan.scanner import scan_text
+
+from . import limits, schemas
+from .views import errors
+
+# No docs_url: that page would load Swagger from another host.
+api = NinjaAPI(title="torch-kb", version=__version__, description=__doc__, docs_url=None)
+
+
+def _responses(schema: type, *statuses: int) -> dict[int, type]:
+    return {200: schema} | dict.fromkeys(statuses, schemas.Error)
+
+
+def _reply(value: dict[str, Any], *, is_private: bool = False) -> HttpResponse:
+    response = JsonResponse(value, json_dumps_params={"ensure_ascii": False})
+    if is_private:
+        add_never_cache_headers(response)
+    return response
+
+
+@api.get("/search", response=_responses(schemas.Results, 400), operation_id="search")
+def search(request: HttpRequest, q: str, limit: int = 5, area: str = "") -> HttpResponse:
+    """Find entries by a few words, in English or Chinese, best first."""
+    return _reply(knowledge.current().search(q, limit, area).as_json())
+
+
+@api.get("/entries", response=_responses(schemas.Entries, 400), operation_id="entries")
+def entries(request: HttpRequest, area: str = "") -> HttpResponse:
+    """List the entries."""
+    listed = knowledge.current().library.in_area(area or None)
+    return _reply({"entries": [each.as_json() for each in listed]})
+
+
+@api.get("/entries/{id}", response=_responses(schemas.Page, 404), operation_id="entry")
+def entry(request: HttpRequest, id: str) -> HttpResponse:
+    """Read an entry, with its script and what happened when that ran."""
+    library = knowledge.current().library
+    try:
+        found = library.get(id)
+    except InputError as error:
+        return errors.refuse(request, 404, str(error))
+    return _reply(page_json(build_page(found, library)))
+
+
+@api.post("/diagnose", response=_responses(schemas.Diagnosis, 400, 413), operation_id="diagnose")
+def diagnose(request: HttpRequest, paste: schemas.ErrorPaste) -> HttpResponse:
+    """Find the cause of an error in a trace or a log."""
+    now = knowledge.current()
+    answer = now.consultant.consult(now.consultant.read(as_file(paste.text)))
+    reply = {"markdown": consultation_markdown(answer, now.library)} if paste.markdown else {}
+    return _reply(answer.as_json() | reply, is_private=True)
+
+
+@api.post("/doctor", response=_responses(schemas.Checkup, 400, 413), operation_id="doctor")
+def doctor(request: HttpRequest, paste: schemas.ReportPaste) -> HttpResponse:
+    """Find what does not fit in a report of a set-up, such as collect_env's."""
+    consultant = knowledge.current().consultant
+    checkup = consultant.checkup(consultant.read(as_file(paste.text)), compiles=paste.compiling)
+    return _reply(checkup.as_json(), is_private=True)
+
+
+@api.post("/scan", response=_responses(schemas.Scan, 400, 413), operation_id="scan")
+def scan(request: HttpRequest, paste: schemas.Paste) -> HttpResponse:
+    """Find the mistakes that print no error, in Python code or a notebook. It is never run."""
+    return _reply(scan_text(paste.text, limits=limits.CODE).as_json(), is_private=True)
+
+
+@api.exception_handler(InputError)
+def _bad_input(request: HttpRequest, error: InputError) -> HttpResponse:
+    return errors.bad_input(request, error)
+
+
+@api.exception_handler(ValidationError)
+def _invalid(request: HttpRequest, error: ValidationError) -> HttpResponse:
+    faults = (f"'{each['loc'][-1]}': {each['msg'].lower()}" for each in error.errors)
+    hint = '; send {"text": "..."}' * (request.method == "POST")
+    return errors.refuse(request, 400, "; ".join(faults) + hint)
+
+
+@api.exception_handler(HttpError)
+def _unreadable(request: HttpRequest, error: HttpError) -> HttpResponse:
+    return errors.refuse(request, 400, 'the body is not JSON in UTF-8; send {"text": "..."}')

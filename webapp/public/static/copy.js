@@ -1,0 +1,33 @@
+// A copy button copies the code that its figure shows. Of a difference, that is the code after it.
+
+function textOf(figure) {
+  const choices = [...figure.querySelectorAll("[data-copy]")];
+  const copy = (choices.find((each) => each.offsetParent) ?? choices[0]).cloneNode(true);
+  copy.querySelectorAll("del").forEach((line) => line.remove());
+  return copy.textContent;
+}
+
+async function write(text) {
+  if (navigator.clipboard) return navigator.clipboard.writeText(text);
+  // A team's site on plain HTTP has no clipboard API.
+  const supply = (event) => {
+    event.clipboardData.setData("text/plain", text);
+    event.preventDefault();
+  };
+  document.addEventListener("copy", supply, { once: true });
+  if (!document.execCommand("copy")) throw new Error("refused");
+}
+
+for (const button of document.querySelectorAll("button.copy")) {
+  const label = button.textContent;
+  button.addEventListener("click", async () => {
+    const { copied, notCopied } = document.body.dataset;
+    const outcome = await write(textOf(button.closest("figure"))).then(() => copied, () => notCopied);
+    const announcer = document.getElementById("announcer");
+    button.textContent = announcer.textContent = outcome;
+    setTimeout(() => {
+      button.textContent = label;
+      announcer.textContent = "";
+    }, 1500);
+  });
+}

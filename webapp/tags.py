@@ -1,0 +1,151 @@
+"""Filters and tags that every template has."""
+
+import html
+from collections import Counter
+from functools import lru_cache
+from typing import Any
+
+from django.conf import settings
+from django.template import Library
+from django.urls import get_script_prefix, reverse
+from django.utils.html import conditional_escape, format_html
+from django.utils.safestring import SafeString, mark_safe
+from django.utils.text import capfirst
+from django.utils.translation import get_language
+from django.utils.translation import gettext_lazy as _
+
+from kb import knowledge
+from kb.content.entry import Entry
+from kb.content.plan import Evidence
+from kb.search.tokens import is_chinese
+from kb.text import size_text
+from kb.triage import SHORT_LINE
+
+register = Library()
+register.filter("size", size_text)
+
+_AREAS = {
+    "autograd": _("Autograd"),
+    "checkpoint": _("Checkpoints"),
+    "cuda": _("CUDA"),
+    "data": _("Data loading"),
+    "device": _("Devices"),
+    "distributed": _("Distributed"),
+    "huggingface": _("Hugging Face"),
+    "install": _("Installing"),
+    "local": _("Local"),
+    "memory": _("Memory"),
+    "speed": _("Speed"),
+    "tensor": _("Tensors and shapes"),
+    "tensorflow": _("TensorFlow"),
+    "training": _("Training"),
+}
+_LEVELS = {
+    Evidence.REAL: _("Real run"),
+    Evidence.SIMULATED_GPU: _("Simulated GPU"),
+    Evidence.ANALOGUE: _("Analogue"),
+    Evidence.NOT_RUN: _("Not run in CI"),
+    Evidence.NONE: _("No script"),
+}
+_FEATURED = 4
+
+
+def reads_chinese() -> bool:
+    return get_language() == "zh-hans"
+
+
+@register.simple_tag
+def url(name: str, *arguments: str) -> str:
+    """In place of Django's tag, which takes a fifth of the time of a page of results."""
+    return _reverse(name, arguments, get_script_prefix())
+
+
+@lru_cache(maxsize=4096)
+def _reverse(name: str, arguments: tuple[str, ...], prefix: str) -> str:
+    return reverse(name, args=arguments)
+
+
+@register.filter
+def language_of(text: str) -> str:
+    return "zh-Hans" if is_chinese(text) else "en"
+
+
+@register.filter
+def text_in(text: str) -> SafeString:
+    """Marked with its own language, so that a screen reader takes the right voice."""
+    if is_chinese(text) == reads_chinese():
+        return conditional_escape(text)
+    return format_html('<span lang="{}">{}</span>', language_of(text), text)
+
+
+@register.filter
+def with_code(text: str) -> SafeString:
+    """A message of kb's, with what it has between backticks set as code."""
+    pieces = conditional_escape(text).split("`")
+    if len(pieces) % 2 == 0:
+        return text_in(text)
+    parts = (f"<code>{each}</code>" if at % 2 else each for at, each in enumerate(pieces))
+    return text_in(mark_safe("".join(parts)))
+
+
+@register.filter
+def marked(pieces: list[str]) -> SafeString:
+    """Every second piece is highlighted."""
+    escaped = enumerate(map(html.escape, pieces))
+    return mark_safe("".join(f"<mark>{each}</mark>" if at % 2 else each for at, each in escaped))
+
+
+@register.filter
+def title_of(entry: Entry) -> str:
+    return (reads_chinese() and entry.title_zh) or entry.title
+
+
+@register.filter
+def entry_title(entry_id: str) -> str:
+    library = knowledge.current().library
+    return title_of(library.get(entry_id)) if entry_id in library else entry_id
+
+
+@register.filter
+def summary_of(entry: Entry) -> str:
+    return (reads_chinese() and entry.summary_zh) or entry.summary
+
+
+@register.filter
+def area_name(area: str) -> str:
+    return str(_AREAS.get(area) or capfirst(area.replace("-", " ")))
+
+
+@register.filter
+def level_name(evidence: str) -> str:
+    return str(_LEVELS[Evidence(evidence)])
+
+
+@register.simple_tag
+def limits() -> dict[str, int]:
+    return {"line": SHORT_LINE, "bytes": settings.DATA_UPLOAD_MAX_MEMORY_SIZE}
+
+
+@register.simple_tag
+def area_names() -> list[str]:
+    return list(knowledge.current().library.areas())
+
+
+@register.simple_tag
+def overview() -> list[dict[str, Any]]:
+    """Each area with the entries that most others point to. A team's own come first."""
+    library = knowledge.current().library
+    links = Counter(link.text for entry in library for link in entry.related)
+
+    def rank(entry: Entry) -> tuple[bool, int]:
+        return not entry.is_local, -links[entry.id]
+
+    areas = sorted(library.areas().items(), key=lambda area: min(map(rank, area[1])))
+    return [
+        {
+            "name": name,
+            "size": len(entries),
+            "featured": sorted(entries, key=rank)[:_FEATURED],
+        }
+        for name, entries in areas
+    ]
