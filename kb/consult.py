@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 from kb.diagnose.diagnosis import Diagnoser, Diagnosis, Match
 from kb.diagnose.log import read_log
@@ -25,8 +24,7 @@ _SIGN_OF_A_REPORT = re.compile(
 _ERROR_WORD = re.compile(r"(?i)error|exception|fail|fatal|abort|错|失败")
 
 
-@dataclass(frozen=True)
-class Consultation:
+class Consultation(NamedTuple):
     diagnosis: Diagnosis
     checkup: Checkup | None = None  # if a report of the set-up is in the paste
     faults: tuple[Match, ...] = ()  # its errors, in the form of the diagnosis
@@ -45,12 +43,11 @@ class Consultation:
         """Beside an error, only the faults that the diagnosis has not told of."""
         if not (self.checkup and self.has_error):
             return self.checkup
-        findings = tuple(each for each in self.checkup.findings if not each.is_quoted)
-        checkup = replace(self.checkup, findings=findings)
+        checkup = self.checkup.without_quotations()
         return checkup if checkup.faults or checkup.remedy else None
 
     def as_json(self) -> dict[str, Any]:
-        diagnosis = replace(self.diagnosis, matches=(*self.diagnosis.matches, *self.faults))
+        diagnosis = self.diagnosis._replace(matches=(*self.diagnosis.matches, *self.faults))
         return diagnosis.as_json() | (self.checkup.as_json() if self.checkup else {"findings": []})
 
 
@@ -73,11 +70,11 @@ class Consultant:
         # Diagnosis takes any lone line for an error, even one that only lists versions.
         is_an_error = diagnosis.unknown_frame or _ERROR_WORD.search(diagnosis.unknown_error)
         if not is_an_error and (checkup.faults or checkup.facts.has_nvidia):
-            diagnosis = replace(diagnosis, unknown_error="", unknown_frame=None)
+            diagnosis = diagnosis._replace(unknown_error="", unknown_frame=None)
         if diagnosis.unknown_error:  # to match a fault of the set-up with it would be a guess
             return Consultation(diagnosis, checkup)
         if not diagnosis.matches:
-            diagnosis = replace(diagnosis, related=())
+            diagnosis = diagnosis._replace(related=())
         return Consultation(diagnosis, checkup, self._as_matches(checkup, diagnosis))
 
     def _as_matches(self, checkup: Checkup, diagnosis: Diagnosis) -> tuple[Match, ...]:

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+import unicodedata
 from collections.abc import Iterable
 from itertools import pairwise
 
@@ -65,6 +66,15 @@ def one_line(text: str, limit: int = 100) -> str:
     """Shorten someone's text for quoting in a message."""
     line = " ".join(printable(text).split())
     return line if len(line) <= limit else line[: limit - 3] + "..."
+
+
+def fold(text: str) -> str:
+    """Remove what copying changes: letter case, the style of quotes, spacing and line wraps."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text)
+        for curly, straight in zip("‘’“”", "''\"\"", strict=True):
+            text = text.replace(curly, straight)
+    return "".join(text.casefold().split())
 
 
 def count(number: int, noun: str, plural: str = "") -> str:

@@ -157,6 +157,15 @@ def test_a_search_imports_nothing_heavy(kb):
     assert not imported & {"torch", "numpy", "django", "rich", "yaml", "markdown", "pygments"}
 
 
+def test_a_usual_diagnosis_imports_nothing_heavy(kb):
+    kb("list")
+    command = [sys.executable, "-X", "importtime", "-m", "kb", "diagnose"]
+    done = subprocess.run(command, input="CUDA out of memory", capture_output=True, text=True)
+    imported = {line.split("|")[-1].strip().partition(".")[0] for line in done.stderr.splitlines()}
+    assert "ahocorasick_rs" in imported
+    assert not imported & {"whoosh", "django", "rich", "yaml", "packaging", "dataclasses"}
+
+
 def in_a_terminal(*argv, **variables):
     pty = pytest.importorskip("pty")
     ours, theirs = pty.openpty()

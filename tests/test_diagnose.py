@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 from kb.content.library import Library
 from kb.diagnose.diagnosis import Diagnoser
 from kb.diagnose.sharing import without_private_parts
-from kb.search.index import Index
+from kb.knowledge import current
 from tests.forms import TEXT_FORMS
 
 LIBRARY = Library()
-DIAGNOSER = Diagnoser(LIBRARY, lambda words: Index().ids(words))
+DIAGNOSER = Diagnoser(LIBRARY, lambda words: current().index.ids(words))
 OOM = "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB."
 MISMATCH = "RuntimeError: Expected all tensors to be on the same device, but found two"
 SHAPES = "RuntimeError: mat1 and mat2 shapes cannot be multiplied (64x7200 and 512x10)"

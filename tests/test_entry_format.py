@@ -3,8 +3,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from kb.content.body import TypedCode
-from kb.content.fields import MAX_CHARACTERS
 from kb.content.plan import SimulatedGpu
+from kb.content.reading.fields import MAX_CHARACTERS
 from kb.errors import InputError
 from tests import samples
 

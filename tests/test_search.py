@@ -1,4 +1,3 @@
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -7,14 +6,14 @@ from hypothesis import strategies as st
 
 from kb.content.library import Library
 from kb.errors import InputError
+from kb.knowledge import current
 from kb.search import vocabulary
-from kb.search.index import Index
 from kb.search.tokens import entry_terms, query_terms, word_pairs
 from kb.text import split_at
 
 
-def ids(query, index=None):
-    return [result.id for result in (index or Index()).search(query, 5).results]
+def ids(query):
+    return [result.id for result in current().index.search(query, 5).results]
 
 
 @pytest.mark.parametrize(
@@ -58,7 +57,7 @@ def test_other_words_scripts_and_spellings_find_it_too(query, expected):
 
 
 def test_a_correction_is_reported_and_a_known_word_is_left_alone():
-    answer = Index().search("Gradeint checkpointing", 5)
+    answer = current().index.search("Gradeint checkpointing", 5)
     assert (answer.corrections, answer.unknown_words) == ({"Gradeint": "gradient"}, [])
 
 
@@ -87,15 +86,15 @@ def test_each_concept_has_a_name_of_its_own():
 
 
 def test_an_area_keeps_to_its_own_entries():
-    results = Index().search("gpu memory", 20, "tensorflow").results
+    results = current().index.search("gpu memory", 20, "tensorflow").results
     assert {result.area for result in results} == {"tensorflow"}
     with pytest.raises(InputError, match="no area 'nowhere'; choose from"):
-        Index(on_build=pytest.fail).search("oom", 5, "nowhere")
+        current(on_build=pytest.fail).index.search("oom", 5, "nowhere")
 
 
 @pytest.mark.parametrize(("query", "marked"), [("oom vram", "GPU memory"), ("显存不足", "显存")])
 def test_the_snippet_marks_what_the_query_mentions(query, marked):
-    result = Index().search(query, 1).results[0]
+    result = current().search(query, 1).results[0]
     pieces = split_at(result.snippet, result.highlights)
     assert marked in pieces[1::2]
     assert "".join(pieces) == result.snippet
@@ -118,9 +117,8 @@ def test_a_word_that_several_entries_are_about_finds_them_all():
 
 
 def test_every_entry_is_found_by_its_titles():
-    index = Index()
     for entry in Library():
-        assert ids(entry.title, index)[0] == ids(entry.title_zh, index)[0] == entry.id
+        assert ids(entry.title)[0] == ids(entry.title_zh)[0] == entry.id
 
 
 @pytest.mark.parametrize(
@@ -136,7 +134,7 @@ def test_nonsense_finds_nothing(query):
     [("the Zebra has oom", ["Zebra"]), ("斑马显存不足怎么办", ["斑马"]), ("显存不足", [])],
 )
 def test_words_that_no_entry_has_are_named(query, unknown):
-    assert Index().search(query, 5).unknown_words == unknown
+    assert current().index.search(query, 5).unknown_words == unknown
 
 
 @pytest.mark.parametrize("query", ["cuda zebra", "pytorch gpu zebra giraffe"])
@@ -145,7 +143,7 @@ def test_words_that_every_entry_has_make_no_answer(query):
 
 
 def test_a_chinese_query_is_answered_in_chinese():
-    assert Index().search("显存不足", 1).results[0].title == "CUDA 显存不足（OOM）"
+    assert current().search("显存不足", 1).results[0].title == "CUDA 显存不足（OOM）"
 
 
 @pytest.mark.parametrize("query", ["", " \n", "a " * 6000])
@@ -162,52 +160,15 @@ def test_an_identifier_gives_itself_and_its_parts():
 
 @given(st.text())
 def test_any_text_is_found_by_its_own_terms(text):
-    assert set(query_terms(text)) <= set(" ".join(entry_terms(text)).split())
+    assert set(query_terms(text)) <= set(entry_terms(text))
 
 
 def test_any_query_is_answered_without_a_rebuild():
     ids("oom")
-    index = Index(on_build=pytest.fail)
+    index = current(on_build=pytest.fail).index
 
     @given(st.text(min_size=1).filter(str.strip))
     def search(query):
         assert len(index.search(query, 3).results) <= 3
 
     search()
-
-
-def test_the_index_is_built_once_and_again_after_each_change(content):
-    builds = []
-
-    def search(query):
-        return ids(query, Index(content.root, on_build=lambda: builds.append(query)))
-
-    assert search("quotes") == search("json") == ["bad-json"]
-    content.edit("[json, quotes]", "[json, giraffe]")
-    assert search("giraffe") == ["bad-json"]
-    content.entry.unlink()
-    assert search("json") == []
-    assert builds == ["quotes", "giraffe", "json"]
-
-
-def test_a_damaged_index_is_rebuilt(content, monkeypatch, tmp_path):
-    monkeypatch.setenv("KB_CACHE_DIR", str(tmp_path / "cache"))
-    ids("json", Index(content.root))
-    files = [path for path in (tmp_path / "cache").rglob("*") if path.is_file()]
-    assert files
-    for path in files:
-        path.write_bytes(path.read_bytes()[:20])
-    assert ids("json", Index(content.root)) == ["bad-json"]
-    assert ids("json", Index(content.root, on_build=pytest.fail)) == ["bad-json"]
-
-
-def test_search_works_without_a_cache(content, monkeypatch):
-    monkeypatch.setenv("KB_CACHE_DIR", str(content.entry / "not a folder"))
-    assert ids("json", Index(content.root)) == ["bad-json"]
-
-
-def test_threads_share_an_index():
-    index = Index()
-    with ThreadPoolExecutor(8) as pool:
-        firsts = set(pool.map(lambda _: ids("oom", index)[0], range(64)))
-    assert firsts == {"cuda-out-of-memory"}

@@ -7,9 +7,8 @@ from django.utils.cache import add_never_cache_headers
 from ninja import NinjaAPI
 from ninja.errors import HttpError, ValidationError
 
+import kb.api
 from kb import __version__, knowledge
-from kb.content.markdown import page_json
-from kb.content.page import build_page
 from kb.diagnose.log import as_file
 from kb.errors import InputError
 from kb.replies import consultation_markdown
@@ -36,7 +35,7 @@ def _reply(value: dict[str, Any], *, is_private: bool = False) -> HttpResponse:
 @api.get("/search", response=_responses(schemas.Results, 400), operation_id="search")
 def search(request: HttpRequest, q: str, limit: int = 5, area: str = "") -> HttpResponse:
     """Find entries by a few words, in English or Chinese, best first."""
-    return _reply(knowledge.current().search(q, limit, area).as_json())
+    return _reply(kb.api.search(q, limit, area))
 
 
 @api.get("/entries", response=_responses(schemas.Entries, 400), operation_id="entries")
@@ -49,12 +48,10 @@ def entries(request: HttpRequest, area: str = "") -> HttpResponse:
 @api.get("/entries/{id}", response=_responses(schemas.Page, 404), operation_id="entry")
 def entry(request: HttpRequest, id: str) -> HttpResponse:
     """Read an entry, with its script and what happened when that ran."""
-    library = knowledge.current().library
     try:
-        found = library.get(id)
+        return _reply(kb.api.get(id))
     except InputError as error:
         return errors.refuse(request, 404, str(error))
-    return _reply(page_json(build_page(found, library)))
 
 
 @api.post("/diagnose", response=_responses(schemas.Diagnosis, 400, 413), operation_id="diagnose")

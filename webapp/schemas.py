@@ -4,11 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from kb.content.page import Example
-from kb.content.plan import Evidence
-from kb.content.record import Record
-from kb.diagnose.frames import Frame
-from kb.diagnose.readings.reading import Reading
+from kb.content.plan import Evidence, Role
 
 
 class Paste(BaseModel):
@@ -69,6 +65,34 @@ class Source(_Reply):
     url: str
 
 
+class Example(_Reply):
+    function: str
+    role: Role
+    code: str
+    difference: str
+    result: str
+    output: str
+    ran: bool
+    builds: str
+    figure: int | None
+
+
+class Phase(_Reply):
+    python: str
+    builds: dict[str, str]
+    device: str
+    output: str
+    peak_gpu_mib: int | None
+    cpu_ms: int | None
+
+
+class Record(_Reply):
+    date: str
+    script_sha256: str
+    claim: str
+    phases: dict[str, Phase]
+
+
 class Page(Entry):
     markdown: str
     examples: list[Example]
@@ -98,6 +122,30 @@ class Checkup(_Reply):
     findings: list[Finding]
     install: Install | None = None
     facts: dict[str, object] = Field({}, description="What was read from a report of a set-up.")
+
+
+class Frame(_Reply):
+    path: str
+    line: int | None
+    code: str
+
+
+class Share(_Reply):
+    name: Literal["tensors", "cached", "context", "others", "free"]
+    label: str
+    bytes: int
+
+
+class Card(_Reply):
+    bytes: int
+    request: int
+    shares: list[Share]
+
+
+class Reading(_Reply):
+    text: str
+    fix: str
+    card: Card | None
 
 
 class Match(Entry):

@@ -12,5 +12,5 @@ from kb.text import one_line
 os.environ["DJANGO_SETTINGS_MODULE"] = f"{__package__}.settings"
 application = get_wsgi_application()
 
-for fault in knowledge.current().index.faults:
+for fault in knowledge.current().index.notes.faults:
     print(f"kb: left out {one_line(fault, 500)}", file=sys.stderr)

@@ -1,1 +1,1 @@
-"""The `kb` command: a module for each subcommand, with its slow imports inside run()."""
+"""The `kb` command: `main` runs one of `commands`, which share the other modules."""

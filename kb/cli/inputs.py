@@ -25,7 +25,7 @@ def open_knowledge(*, for_search: bool = False) -> Knowledge:
     from kb.knowledge import current
 
     knowledge = current(on_build=_note_the_build)
-    _warn(knowledge.index.faults if for_search else map(str, knowledge.library.faults))
+    _warn(knowledge.index.notes.faults if for_search else map(str, knowledge.library.faults))
     return knowledge
 
 

@@ -1,38 +1,26 @@
 """Parsing the command line, and turning every expected failure into one line and a status."""
 
 import argparse
+import atexit
 import errno
+import gc
 import io
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from importlib import import_module
 from itertools import takewhile
 from typing import NoReturn
 
 from kb import __version__
-from kb.cli import (
-    check,
-    diagnose,
-    doctor,
-    env,
-    listing,
-    new,
-    output,
-    run,
-    scan,
-    search,
-    serve,
-    show,
-    verify,
-)
+from kb.cli import output
 from kb.errors import InputError
 from kb.text import one_line
 
-_COMMANDS = {
-    "search": search, "diagnose": diagnose, "doctor": doctor, "scan": scan, "run": run,
-    "show": show, "list": listing, "serve": serve, "verify": verify, "env": env, "check": check,
-    "new": new,
-}  # fmt: skip
+_COMMANDS = (
+    "search", "diagnose", "doctor", "scan", "run", "show", "list", "serve", "verify", "env",
+    "check", "new", "completion",
+)  # fmt: skip
 _EPILOG = """\
 examples:
   kb search oom
@@ -52,7 +40,7 @@ class _Parser(argparse.ArgumentParser):
         raise InputError(f"{one_line(message, 200)}; see `{self.prog} --help`")
 
 
-def _parser() -> argparse.ArgumentParser:
+def build_parser(names: Iterable[str] = _COMMANDS) -> argparse.ArgumentParser:
     keep_layout = argparse.RawDescriptionHelpFormatter
     parser = _Parser(
         prog="kb",
@@ -64,7 +52,8 @@ def _parser() -> argparse.ArgumentParser:
     json_help = "print one JSON object, whatever the outcome"
     parser.add_argument("--json", action="store_true", help=json_help)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for name, module in _COMMANDS.items():
+    for name in names:
+        module = import_module(f"kb.cli.commands.{name}")
         command = commands.add_parser(
             name, help=module.SUMMARY, description=module.DETAILS, formatter_class=keep_layout
         )
@@ -88,7 +77,12 @@ def _parse(parser: argparse.ArgumentParser, argv: Sequence[str]) -> argparse.Nam
 
 
 def _dispatch(argv: Sequence[str]) -> int:
-    parser = _parser()
+    if "_ARGCOMPLETE" in os.environ:
+        from kb.cli.commands.completion import complete
+
+        complete(build_parser())
+    # Setting up every command would take a twentieth of a search.
+    parser = build_parser(argv[:1] if argv and argv[0] in _COMMANDS else _COMMANDS)
     try:
         arguments = _parse(parser, argv)
         if "run" in arguments:
@@ -96,6 +90,8 @@ def _dispatch(argv: Sequence[str]) -> int:
         if arguments.json:
             parser.error("a command is required")
         parser.print_help(sys.stderr)
+    except SystemExit as end:  # of --help or --version, whose output has yet to be flushed
+        return int(end.code or 0)
     except InputError as error:
         if "--json" in takewhile("--".__ne__, argv):
             output.print_json({"error": str(error)})
@@ -108,6 +104,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     if sys.stdout is None:
         print("kb: standard output is closed", file=sys.stderr)
         return 2
+    # By default the collector walks each new module, index or syntax tree many times over.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # not every terminal can show Chinese

@@ -1,7 +1,7 @@
 """The Markdown under the front matter, split into the blocks that kb shows in its own way."""
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from kb.content.faults import Faults
 from kb.text import gettext_noop
@@ -24,21 +24,18 @@ _HEADING = re.compile(r"(?P<marks>#{1,3})[ \t]+(?P<text>\S.*)")
 _FENCE = re.compile(r"(?P<indent>[ \t]*)(?P<marks>```+|~~~+)(?P<language>[^`]*)")
 
 
-@dataclass(frozen=True)
-class Heading:
+class Heading(NamedTuple):
     level: int
     text: str
     line: int
 
 
-@dataclass(frozen=True)
-class Prose:
+class Prose(NamedTuple):
     markdown: str
     line: int
 
 
-@dataclass(frozen=True)
-class TypedCode:
+class TypedCode(NamedTuple):
     """Code written in the entry itself. Nothing runs it."""
 
     language: str
@@ -46,8 +43,7 @@ class TypedCode:
     line: int
 
 
-@dataclass(frozen=True)
-class ScriptLink:
+class ScriptLink(NamedTuple):
     function: str
     path: str
     line: int

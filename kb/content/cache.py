@@ -1,27 +1,47 @@
-"""The entries, read once and then kept in the cache. Parsing them takes longer than a diagnosis."""
+"""Keeping what is slow to make from the content: the parsed entries, and the index."""
 
 import contextlib
 import os
-import pickle
+from collections.abc import Callable
+from io import BytesIO
 from pathlib import Path
+from typing import BinaryIO, TypeVar
 
-from kb.content.library import Library
-from kb.content.version import cache_path, fingerprint
-from kb.paths import content_root
+Value = TypeVar("Value")
 
 
-def load_library(root: Path | None = None, version: str = "") -> Library:
-    root = root or content_root()
-    path = cache_path("library", root, version or fingerprint(root))
-    with contextlib.suppress(Exception):  # a missing or damaged file fails in many ways
-        if isinstance(library := pickle.loads(path.read_bytes()), Library):
-            return library
-    library = Library(root)
+def cached(path: Path, make: Callable[[], bytes], load: Callable[[BinaryIO], Value]) -> Value:
+    """What `load` reads from this file, or else from new bytes, which replace all in its folder.
+    `load` closes the file, or keeps it."""
+    with contextlib.suppress(Exception), contextlib.ExitStack() as on_failure:
+        value = load(on_failure.enter_context(path.open("rb")))  # damage shows in many ways
+        on_failure.pop_all()
+        return value
+    return renewed(path, make, load)
+
+
+def renewed(path: Path, make: Callable[[], bytes], load: Callable[[BinaryIO], Value]) -> Value:
+    data = make()
     with contextlib.suppress(OSError):  # a full or read-only cache only makes the next run slow
-        path.parent.mkdir(parents=True, exist_ok=True)
-        for old in path.parent.iterdir():
-            old.unlink()
-        draft = path.with_suffix(f".{os.getpid()}")
-        draft.write_bytes(pickle.dumps(library))
+        _write(path, data)
+    return load(BytesIO(data))
+
+
+def _write(path: Path, data: bytes) -> None:
+    """A reader sees all of it or none, since it gets its name last. Writers need no lock: one whose
+    draft is cleared away goes on from memory."""
+    import shutil
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    for old in path.parent.iterdir():
+        if old.is_dir():
+            shutil.rmtree(old, ignore_errors=True)
+        else:
+            with contextlib.suppress(OSError):
+                old.unlink()
+    draft = path.with_suffix(f".{os.urandom(4).hex()}")
+    try:
+        draft.write_bytes(data)
         draft.replace(path)
-    return library
+    finally:
+        draft.unlink(missing_ok=True)

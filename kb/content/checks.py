@@ -8,12 +8,13 @@ from pathlib import Path
 from kb.content import body
 from kb.content.address import Address, as_name
 from kb.content.body import Block, Heading, Prose, ScriptLink
-from kb.content.entry import Entry, read_parts
+from kb.content.entry import Entry
 from kb.content.environments import Environment, environments_path, read_environments
 from kb.content.faults import Fault, Faults, did_you_mean
 from kb.content.files import read_text
 from kb.content.library import Library
 from kb.content.plan import Evidence, Phase, Plan, Role
+from kb.content.reading.entries import read_parts
 from kb.content.record import Record, read_record, record_path
 from kb.content.script import Script, read_script
 from kb.content.script_rules import script_faults

@@ -41,10 +41,6 @@ class Environment:
             return False
 
 
-def describe_builds(builds: Mapping[str, object]) -> str:
-    return ", ".join(f"{name} {build}" for name, build in builds.items())
-
-
 def environments_path(root: Path) -> Path:
     return root / "verify" / "environments.toml"
 

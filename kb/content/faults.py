@@ -2,12 +2,11 @@
 
 import difflib
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 
-@dataclass(frozen=True, order=True)
-class Fault:
+class Fault(NamedTuple):
     path: Path
     line: int
     message: str
@@ -16,12 +15,11 @@ class Fault:
         return f"{self.path}:{self.line}: {self.message}"
 
 
-@dataclass
 class Faults:
     """Collects the faults of one file, so that all of them can be reported at once."""
 
-    path: Path
-    found: list[Fault] = field(default_factory=list)
+    def __init__(self, path: Path, found: Iterable[Fault] = ()) -> None:
+        self.path, self.found = path, list(found)
 
     def add(self, line: int, message: str) -> None:
         self.found.append(Fault(self.path, line, message))

@@ -14,7 +14,9 @@ def pages_folder(root: Path) -> Path:
 
 
 def files_under(
-    folder: Path, suffix: str, on_error: Callable[[OSError], None] = lambda error: None
+    folder: Path,
+    suffixes: str | tuple[str, ...],
+    on_error: Callable[[OSError], None] = lambda error: None,
 ) -> Iterator[os.DirEntry[str]]:
     """Leaves out what is hidden, such as .git and editors' copies. This is on every search's path,
     and pathlib takes several times as long."""
@@ -26,11 +28,11 @@ def files_under(
                     if (seen := seen + 1) > MAX_FILES:
                         on_error(OSError(0, f"it holds over {MAX_FILES:,} files", str(folder)))
                         return
-                    if each.name.startswith((".", "~$")):
+                    if each.name.startswith((".", "~$", "__pycache__")):
                         continue
                     if each.is_dir(follow_symlinks=False) or _leads_to_another_folder(each):
                         waiting.append(each.path)
-                    elif each.name.lower().endswith(suffix):
+                    elif each.name.lower().endswith(suffixes):
                         yield each
         except OSError as error:
             on_error(error)

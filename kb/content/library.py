@@ -1,12 +1,14 @@
 """All the entries: kb's own, and those in the folders of KB_PATH."""
 
 import difflib
+import pickle
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any, cast
 
 from kb.content.address import Address, as_name, local_address, own_address
 from kb.content.areas import require_area
-from kb.content.entry import Entry, read_entry
+from kb.content.entry import Entry
 from kb.content.faults import Fault, Faults
 from kb.content.folders import entry_files, pages_folder
 from kb.errors import InputError
@@ -22,7 +24,8 @@ class Library:
         self.addresses: list[Address] = []  # of every well-named file, readable or not
         self.faults: list[Fault] = []
         self.faulty_entries: list[Entry] = []  # readable enough for `kb check` to go on
-        self._entries: dict[str, Entry] = {}
+        self._entries: dict[str, Entry | bytes] = {}
+        self._ending_in: dict[str, list[str]] = {}  # by the entry whose message they print
         for path in entry_files(self.root / "entries"):
             self._add(own_address(self.root, path))
         for folder in local_folders():
@@ -39,13 +42,16 @@ class Library:
                 self._add(local_address(folder, path))
 
     def _add(self, address: Address) -> None:
+        from kb.content.reading.entries import read_entry  # a cached library does without it
+
         if address.fault:
             self.faults.append(Fault(address.path, 1, address.fault))
             return
         self.addresses.append(address)
         faults = Faults(address.path)
         entry = read_entry(address, faults)
-        if entry and (first := self._entries.get(entry.id)):
+        if entry and entry.id in self:
+            first = self._entry(entry.id)
             owner = "the local entry" if first.is_local else "kb's own entry"
             where = first.path.relative_to(first.address.root).as_posix()
             faults.add(
@@ -56,19 +62,32 @@ class Library:
             self.faulty_entries.append(entry)
         elif entry:
             self._entries[entry.id] = entry
+            if entry.plan and entry.plan.diagnosed_as:
+                self._ending_in.setdefault(entry.plan.diagnosed_as, []).append(entry.id)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """For the cache. Each entry is packed alone, as a command needs few of them."""
+        packed = {entry.id: pickle.dumps(entry) for entry in self}
+        return vars(self) | {"_entries": packed, "addresses": [], "faulty_entries": []}
+
+    def _entry(self, entry_id: str) -> Entry:
+        entry = self._entries[entry_id]
+        if isinstance(entry, bytes):
+            entry = self._entries[entry_id] = cast(Entry, pickle.loads(entry))
+        return entry
 
     def __iter__(self) -> Iterator[Entry]:
-        return iter(self._entries.values())
+        return map(self._entry, self._entries)
 
     def __contains__(self, entry_id: str) -> bool:
         return entry_id in self._entries
 
     def get(self, entry_id: str) -> Entry:
         """The entry with this id, which may be typed as its script's name is."""
-        wanted = as_name(entry_id)
+        wanted = entry_id if entry_id in self else as_name(entry_id)
         if wanted in self._entries:
-            return self._entries[wanted]
-        if any(each.id == wanted for each in self.addresses):
+            return self._entry(wanted)
+        if any(as_name(each.path.stem) == wanted for each in self.faults):
             raise InputError(f"the entry '{wanted}' has faults; `kb check` lists them")
         nearest = " or ".join(entry.id for entry in self.nearest(wanted))
         hint = f"did you mean {nearest}?" if nearest else "`kb list` shows them all"
@@ -81,7 +100,7 @@ class Library:
         close = close or [entry.id for entry in self if text and text in entry.id]
         close = close or [entry.id for entry in self if text in map(str.lower, entry.keywords)]
         close = close or difflib.get_close_matches(text, self._entries, n=1, cutoff=0.5)
-        return [self._entries[entry_id] for entry_id in close[:3]]
+        return [self._entry(entry_id) for entry_id in close[:3]]
 
     def areas(self) -> dict[str, list[Entry]]:
         areas: dict[str, list[Entry]] = {}
@@ -100,5 +119,5 @@ class Library:
     def related_to(self, entry: Entry) -> list[Entry]:
         """Those that it names, and then those that end in its message."""
         ids = [link.text for link in entry.related]
-        ids += [each.id for each in self if each.plan and each.plan.diagnosed_as == entry.id]
-        return [self._entries[each] for each in dict.fromkeys(ids) if each in self._entries]
+        ids += self._ending_in.get(entry.id, [])
+        return [self._entry(each) for each in dict.fromkeys(ids) if each in self._entries]

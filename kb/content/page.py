@@ -3,27 +3,25 @@
 import difflib
 import re
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
 from itertools import groupby, takewhile
-from typing import Any
+from typing import Any, NamedTuple
 
 from kb.content.body import FIXES, Heading, Prose, ScriptLink, TypedCode
 from kb.content.entry import Entry
-from kb.content.environments import describe_builds
 from kb.content.faults import Faults
 from kb.content.library import Library
 from kb.content.plan import Measure, Phase, Plan, Role
-from kb.content.record import PhaseRecord, Record
+from kb.content.record import PhaseRecord, Record, describe_builds
 from kb.content.script import Script, read_script
 from kb.content.standing import Standing, standing_of
+from kb.plain import as_plain
 
 # Records shorten the path of every installed file to ".../".
 _LIBRARY_FRAMES = re.compile(r'(?:^  File "\.\.\./.*\n(?:^    .*\n)*){2,}', re.MULTILINE)
 _END_LINES = 10
 
 
-@dataclass(frozen=True)
-class Example:
+class Example(NamedTuple):
     function: str
     role: Role
     code: str
@@ -38,8 +36,7 @@ class Example:
 PageBlock = Heading | Prose | TypedCode | Example
 
 
-@dataclass(frozen=True)
-class Page:
+class Page(NamedTuple):
     entry: Entry
     blocks: tuple[PageBlock, ...]
     related: tuple[Entry, ...]
@@ -69,11 +66,11 @@ class Page:
         record, card_record = self.standing.record, self.standing.card_record
         return {
             **self.entry.as_json(),
-            "examples": [asdict(block) for block in self.blocks if isinstance(block, Example)],
+            "examples": [as_plain(block) for block in self.blocks if isinstance(block, Example)],
             "related": [{"id": entry.id, "title": entry.title} for entry in self.related],
-            "sources": [asdict(source) for source in self.entry.sources],
-            "record": record and asdict(record),
-            "card_record": card_record and asdict(card_record),
+            "sources": [as_plain(source) for source in self.entry.sources],
+            "record": as_plain(record),
+            "card_record": as_plain(card_record),
         }
 
 

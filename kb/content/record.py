@@ -1,20 +1,19 @@
 """What happened when a script last ran. Only `kb verify --record` writes one."""
 
 import json
-from dataclasses import asdict, dataclass, fields
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from kb.content.entry import Entry
-from kb.content.environments import describe_builds
 from kb.content.faults import Faults
 from kb.content.files import read_text
+from kb.plain import as_plain
 
 FORMAT = 1
 
 
-@dataclass(frozen=True)
-class PhaseRecord:
+class PhaseRecord(NamedTuple):
     python: str
     builds: dict[str, str]
     device: str
@@ -32,8 +31,7 @@ class PhaseRecord:
         return f"{describe_builds({**self.builds, 'Python': self.python})}, on {self.device}"
 
 
-@dataclass(frozen=True)
-class Record:
+class Record(NamedTuple):
     date: str
     script_sha256: str
     claim: str
@@ -53,7 +51,7 @@ def record_path(entry: Entry, *, on_card: bool = False) -> Path:
 
 def write_record(path: Path, record: Record) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    text = json.dumps({"format": FORMAT, **asdict(record)}, indent=2, ensure_ascii=False)
+    text = json.dumps({"format": FORMAT, **as_plain(record)}, indent=2, ensure_ascii=False)
     draft = path.with_suffix(".draft")
     draft.write_text(text + "\n", encoding="utf-8")
     draft.replace(path)
@@ -79,8 +77,12 @@ def read_record(faults: Faults) -> Record | None:
 
 
 def _phase_record(data: dict[str, Any]) -> PhaseRecord:
-    values = {field.name: data[field.name] for field in fields(PhaseRecord)}
+    values = {name: data[name] for name in PhaseRecord._fields}
     kinds = (str, dict, str, str, int | None, int | None)
     if not all(map(isinstance, values.values(), kinds)):
         raise TypeError
     return PhaseRecord(**values)
+
+
+def describe_builds(builds: Mapping[str, object]) -> str:
+    return ", ".join(f"{name} {build}" for name, build in builds.items())

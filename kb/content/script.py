@@ -4,7 +4,6 @@ import ast
 import hashlib
 import sys
 import textwrap
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
@@ -18,11 +17,9 @@ def sha256_of(source: str) -> str:
     return hashlib.sha256(source.encode()).hexdigest()
 
 
-@dataclass(frozen=True)
 class Script:
-    path: Path
-    source: str
-    tree: ast.Module
+    def __init__(self, path: Path, source: str) -> None:
+        self.path, self.source, self.tree = path, source, ast.parse(source)
 
     @property
     def sha256(self) -> str:
@@ -86,7 +83,7 @@ def read_script(faults: Faults) -> Script | None:
     if source is None:
         return None
     try:
-        return Script(faults.path, source, ast.parse(source))
+        return Script(faults.path, source)
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         reason = getattr(error, "msg", None) or str(error) or "it is nested too deeply"
         faults.add(getattr(error, "lineno", None) or 1, f"is not valid Python: {reason}")

@@ -4,28 +4,14 @@ A signature is literal text, in which "..." stands for anything short. It is not
 expression, so no signature can make matching hang.
 """
 
-import unicodedata
-from dataclasses import dataclass
 from enum import StrEnum
-from functools import cached_property
+from functools import cache
+from typing import NamedTuple
 
-from kb.content.fields import Fields
+from kb.text import fold
 
-KEYS = (
-    "text", "sample", "unless", "kind", "generic", "bare", "whole_line", "raised_in", "raised_by",
-    "when",
-)  # fmt: skip
 REACH = 300  # folded characters: the longest gap, and how far `unless` looks on each side
 MIN_ANCHOR = 8
-
-
-def fold(text: str) -> str:
-    """Remove what copying changes: letter case, the style of quotes, spacing and line wraps."""
-    if not text.isascii():
-        text = unicodedata.normalize("NFKC", text)
-        for curly, straight in zip("‘’“”", "''\"\"", strict=True):
-            text = text.replace(curly, straight)
-    return "".join(text.casefold().split())
 
 
 class Kind(StrEnum):
@@ -48,8 +34,7 @@ class Condition(StrEnum):
     FIRST_SIZE_IS_LARGER = "first-size-is-larger"
 
 
-@dataclass(frozen=True)
-class Signature:
+class Signature(NamedTuple):
     text: str
     sample: str
     unless: tuple[str, ...] = ()
@@ -62,9 +47,9 @@ class Signature:
     when: Condition | None = None
     line: int = 1
 
-    @cached_property
+    @property
     def pieces(self) -> tuple[str, ...]:
-        return tuple(filter(None, map(fold, self.text.split("...")))) or ("",)
+        return _pieces(self.text)
 
     @property
     def anchor(self) -> str:
@@ -90,25 +75,6 @@ class Signature:
         return start >= 0
 
 
-def read_signature(fields: Fields) -> Signature:
-    fields.require("text")
-    signature = Signature(
-        text=fields.text("text"),
-        sample=fields.text("sample"),
-        unless=fields.texts("unless"),
-        kind=fields.choice("kind", Kind) or Kind.ERROR,
-        generic=fields.flag("generic"),
-        bare=fields.flag("bare"),
-        whole_line=fields.flag("whole_line"),
-        raised_in=fields.texts("raised_in"),
-        raised_by=fields.texts("raised_by"),
-        when=fields.choice("when", Condition),
-        line=fields.line,
-    )
-    if signature.bare and not signature.generic:
-        fields.complain("bare", "'bare' is an exception to 'generic', so it needs that")
-    if signature.text and len(signature.anchor) < (1 if signature.whole_line else MIN_ANCHOR):
-        fields.complain("text", f"a signature must start with {MIN_ANCHOR} literal characters")
-    elif signature.sample and not signature.occurs_in(signature.sample):
-        fields.complain("sample", "the signature does not match its own sample")
-    return signature
+@cache
+def _pieces(text: str) -> tuple[str, ...]:
+    return tuple(filter(None, map(fold, text.split("...")))) or ("",)

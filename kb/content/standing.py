@@ -1,17 +1,15 @@
 """What has really been run for an entry, and what has not."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from kb.content.entry import Entry
-from kb.content.environments import describe_builds
 from kb.content.faults import Faults
 from kb.content.files import read_text
-from kb.content.record import Record, read_record, record_path
+from kb.content.record import Record, describe_builds, read_record, record_path
 from kb.content.script import sha256_of
 
 
-@dataclass(frozen=True)
-class Standing:
+class Standing(NamedTuple):
     entry: Entry
     record: Record | None  # only while it is of this very script
     card_record: Record | None  # may be of an older script

@@ -14,7 +14,9 @@ _SHARE_OF_TIME = 0.02  # of each second, that a busy process spends looking for 
 
 def fingerprint(root: Path) -> str:
     """Changes whenever an entry, a script, or the code that reads or indexes them does."""
-    watched = [(_PACKAGE / name, end) for name in ("content", "search") for end in (".py", ".txt")]
+    watched: list[tuple[Path, str | tuple[str, ...]]] = [
+        (_PACKAGE / name, (".py", ".txt")) for name in ("content", "search", "diagnose")
+    ]
     versions = []
     for each in (root, *local_folders()):
         watched += [(pages_folder(each), ".md"), (each / "verify", ".py")]
@@ -52,7 +54,7 @@ class Watch:
 
 def cache_path(kind: str, root: Path, version: str) -> Path:
     """Each installation and KB_PATH has its own parent folder, and never removes another's."""
-    return cache_dir() / kind / _digest(str([root, *local_folders()])) / version
+    return cache_dir() / kind / _digest("\n".join(map(str, [root, *local_folders()]))) / version
 
 
 def _digest(text: str) -> str:

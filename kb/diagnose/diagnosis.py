@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict, dataclass
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 from kb.content.entry import Entry
 from kb.content.library import Library
@@ -11,13 +10,14 @@ from kb.content.signature import Kind
 from kb.diagnose import readings
 from kb.diagnose.frames import Frame
 from kb.diagnose.log import as_file, read_log
-from kb.diagnose.matcher import Hit, Matcher, Verdict
+from kb.diagnose.matcher import Anchor, Hit, Matcher, Verdict
 from kb.diagnose.outline import Outline, Raised
 from kb.diagnose.paste import Paste
 from kb.diagnose.readings.reading import Reading
 from kb.diagnose.sharing import search_url, without_private_parts
 from kb.diagnose.sieve import Stretch
 from kb.errors import InputError
+from kb.plain import as_plain
 from kb.text import gettext_noop
 
 _GUESSES = 3
@@ -25,8 +25,7 @@ _GUESSES = 3
 _AFTERMATH = re.compile(r"(?:closed|reset)bypeer|brokenpipe|nccl|cublas_status|cudnn_status")
 
 
-@dataclass(frozen=True)
-class Match:
+class Match(NamedTuple):
     entry: Entry
     line: int
     text: str
@@ -38,13 +37,12 @@ class Match:
             **self.entry.as_json(),
             "line": self.line,
             "text": self.text,
-            "frame": self.frame and asdict(self.frame),
-            "reading": self.reading and asdict(self.reading),
+            "frame": as_plain(self.frame),
+            "reading": as_plain(self.reading),
         }
 
 
-@dataclass(frozen=True)
-class Diagnosis:
+class Diagnosis(NamedTuple):
     matches: tuple[Match, ...]  # one for each separate problem, the most telling first
     related: tuple[Entry, ...]  # problems that can look the same; without a match, guesses
     unknown_error: str  # an error that no entry knows, unless a match comes after it
@@ -65,11 +63,16 @@ class Diagnosis:
 
 
 class Diagnoser:
-    def __init__(self, library: Library, search: Callable[[str], Iterable[str]]) -> None:
+    def __init__(
+        self,
+        library: Library,
+        search: Callable[[str], Iterable[str]],
+        anchors: list[Anchor] | None = None,
+    ) -> None:
         """`search` gives the ids of the entries nearest to some words."""
         self.library = library
         self._search = search
-        self._matcher = Matcher(library)
+        self._matcher = Matcher(library, anchors)
         self.anchors = self._matcher.anchors
 
     def entries_for(self, text: str) -> list[Entry]:

@@ -4,7 +4,7 @@ Quoted code such as `raise RuntimeError("No CUDA GPUs")` must not be taken for t
 """
 
 import re
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 # An exception's name where its message begins. The name is ASCII, and may follow a progress bar.
 EXCEPTION = re.compile(
@@ -35,8 +35,7 @@ _LIBRARY_PATH = re.compile(
 _NOTEBOOK_PATH = re.compile(r"ipython-input|ipykernel_", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Frame:
+class Frame(NamedTuple):
     path: str
     line: int | None
     code: str = ""
@@ -66,7 +65,7 @@ def find_frames(lines: list[str]) -> tuple[dict[int, Frame], set[int]]:
             code.add(index)
             if quoted["arrow"]:
                 text = (quoted["code"] or "").strip(" │")
-                frames[start] = replace(frames[start], line=int(quoted["line"]), code=text)
+                frames[start] = frames[start]._replace(line=int(quoted["line"]), code=text)
         elif frame := _numbered_frame(lines, index):
             frames[index], start, is_numbered = frame, index, True
         elif start is None:
@@ -76,7 +75,7 @@ def find_frames(lines: list[str]) -> tuple[dict[int, Frame], set[int]]:
         elif not is_numbered and _indent(line) > _indent(lines[start]) + 1 and index < start + 9:
             code.add(index)
             if index == start + 1:
-                frames[start] = replace(frames[start], code=line.strip())
+                frames[start] = frames[start]._replace(code=line.strip())
         elif not is_numbered:
             start = None
     return frames, code

@@ -3,16 +3,19 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
 
-from ahocorasick_rs import AhoCorasick
+from ahocorasick_rs import AhoCorasick, Implementation
 
 from kb.content.entry import Entry
-from kb.content.signature import Kind, Signature, fold
+from kb.content.library import Library
+from kb.content.signature import Kind, Signature
 from kb.diagnose import readings
 from kb.diagnose.outline import Outline, Raised
 from kb.diagnose.paste import Paste
 from kb.diagnose.rewordings import rewordings
+from kb.text import fold
 
 _MAX_TRIES = 200  # of one signature; a log that repeats it more often has nothing new to say
 _MAX_REPEATS = 16
@@ -20,8 +23,7 @@ _RANK = {kind: rank for rank, kind in enumerate(Kind)}
 _WARNINGS = (Kind.WARNING, Kind.HARMLESS, Kind.NOISE)
 
 
-@dataclass(frozen=True)
-class Hit:
+class Hit(NamedTuple):
     entry: Entry
     signature: Signature
     kind: Kind
@@ -39,23 +41,37 @@ class Hit:
         return -_RANK[self.kind], bool(when), bool(raised_in), sum(map(len, self.signature.pieces))
 
 
-@dataclass(frozen=True)
-class Verdict:
+class Verdict(NamedTuple):
     causes: list[Hit]  # one for each separate problem, the most telling first
     set_aside: list[Hit]  # consequences, and messages that an unknown error says more than
     unknown: list[Raised]  # the exceptions that no entry knows
 
 
+# What a form of a signature begins with, its entry, and its place among that entry's forms.
+Anchor = tuple[str, str, int]
+
+
+def anchors_of(entries: Iterable[Entry]) -> list[Anchor]:
+    return [
+        (form.anchor, entry.id, place)
+        for entry in entries
+        for place, form in enumerate(_forms(entry.signatures))
+    ]
+
+
+@lru_cache(maxsize=1024)
+def _forms(signatures: tuple[Signature, ...]) -> list[Signature]:
+    return [form for signature in signatures for form in rewordings(signature)]
+
+
 class Matcher:
-    def __init__(self, entries: Iterable[Entry]) -> None:
-        self._signatures = [
-            (entry, form)
-            for entry in entries
-            for signature in entry.signatures
-            for form in rewordings(signature)
-        ]
-        self.anchors = [signature.anchor for _, signature in self._signatures]
-        self._automaton = AhoCorasick(self.anchors)
+    def __init__(self, library: Library, anchors: list[Anchor] | None = None) -> None:
+        """Given `anchors`, it looks at an entry only when a paste has one of them."""
+        self._library = library
+        self._anchors = anchors_of(library) if anchors is None else anchors
+        self.anchors = [text for text, _, _ in self._anchors]
+        # The quickest kind to build.
+        self._automaton = AhoCorasick(self.anchors, implementation=Implementation.NoncontiguousNFA)
 
     def ids(self, text: str) -> list[str]:
         paste = Paste(text)
@@ -91,7 +107,9 @@ class Matcher:
                 tries[index] += 1
                 if tries[index] > _MAX_TRIES:
                     continue
-                entry, signature = self._signatures[index]
+                _, entry_id, place = self._anchors[index]
+                entry = self._library.get(entry_id)
+                signature = _forms(entry.signatures)[place]
                 end = signature.end_of_match(paste.folded, start)
                 if end and _holds(signature, start, end, paste, outline):
                     is_warning = signature.kind not in _WARNINGS and outline.is_in_a_warning(start)
@@ -141,7 +159,7 @@ def _best_of_each_message(hits: list[Hit], outline: Outline) -> list[Hit]:
 
 
 def _share_a_message(first: Hit, second: Hit, outline: Outline) -> bool:
-    if first.kind is not second.kind or first.signature is second.signature:
+    if first.kind is not second.kind or first.signature == second.signature:
         return False
     return outline.are_one_message(first.end, second.start + len(second.signature.anchor))
 

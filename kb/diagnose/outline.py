@@ -5,11 +5,11 @@ Positions are those of the folded text, so that wrapping makes no difference.
 
 import re
 from bisect import bisect_left, bisect_right
-from dataclasses import dataclass
+from typing import NamedTuple
 
-from kb.content.signature import fold
 from kb.diagnose.frames import EXCEPTION, Frame
 from kb.diagnose.paste import Paste
+from kb.text import fold
 
 _TRACEBACK = re.compile(r"traceback\(mostrecentcalllast\)")
 # What Python, a DataLoader, DataParallel and a process pool print between two linked tracebacks.
@@ -33,8 +33,7 @@ _LOOSE_ERROR = re.compile(
 _OPEN_STRING = re.compile(r"""(?:(?:raise[\w.]{1,60}|warn|print)\(\d*[rf]?["'][^"']*|if["'])$""")
 
 
-@dataclass(frozen=True)
-class Raised:
+class Raised(NamedTuple):
     start: int
     message_start: int  # after its name
     end: int  # of its first line

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate
 
-from kb.content.signature import fold
 from kb.diagnose.escapes import unpack
 from kb.diagnose.frames import find_frames
 from kb.diagnose.margins import strip_margins
 from kb.diagnose.sieve import Stretch
+from kb.text import fold
 
 _SHOWN_CHARACTERS = 600
 _SHOWN_BEFORE = 60

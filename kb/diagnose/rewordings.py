@@ -1,7 +1,5 @@
 """The other forms in which a signature's message reaches us, so that no entry has to list them."""
 
-from dataclasses import replace
-
 from kb.content.signature import MIN_ANCHOR, Signature
 
 # What a forum leaves of a message that it took for Markdown.
@@ -30,7 +28,7 @@ def rewordings(signature: Signature) -> list[Signature]:
         for old, new in changes.items():
             text = text.replace(old, new)
         if text != signature.text:
-            form = replace(signature, text=text)
+            form = signature._replace(text=text)
             if len(form.anchor) >= MIN_ANCHOR:
                 forms.append(form)
     return forms

@@ -87,6 +87,10 @@ class Checkup:
         }
         return {heading: findings for heading, findings in notes.items() if findings}
 
+    def without_quotations(self) -> "Checkup":
+        """Without the findings that only repeat an error in the paste."""
+        return replace(self, findings=tuple(each for each in self.findings if not each.is_quoted))
+
     def as_json(self) -> dict[str, Any]:
         remedy = self.remedy
         return {

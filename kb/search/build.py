@@ -5,13 +5,13 @@ from collections import Counter, defaultdict
 from typing import Any
 
 from whoosh.codec.whoosh3 import W3Codec
+from whoosh.filedb.filestore import RamStorage
 
 from kb.content.body import Heading, Prose, TypedCode
 from kb.content.entry import Entry
 from kb.content.faults import Faults
 from kb.content.library import Library
 from kb.content.script import read_script
-from kb.search.reader import FAULTS_FILE
 from kb.search.schema import AREA, IN_PASSING, PROMINENT, SPELLING, schema
 from kb.search.tokens import entry_terms, word_pairs
 
@@ -24,7 +24,14 @@ _LENGTH_EFFECT = 0.5  # BM25's b
 _Parts = dict[str, Counter[str]]
 
 
-def write_index(storage: Any, library: Library) -> None:
+class _Memory(RamStorage):  # type: ignore[misc]
+    def temp_storage(self, name: str | None = None) -> Any:
+        return RamStorage()  # Whoosh's own is a folder that every process shares, on a disk
+
+
+def build_index(library: Library) -> dict[str, bytes]:
+    """Whoosh's files, by name."""
+    storage = _Memory()
     links = Counter(link.text for entry in library for link in entry.related)
     links.update(entry.plan.diagnosed_as for entry in library if entry.plan)
     counted = [_count_terms(entry) for entry in library]
@@ -32,8 +39,9 @@ def write_index(storage: Any, library: Library) -> None:
         part: sum(each[part].total() for each in counted) / (len(counted) or 1) or 1
         for part in _PART_WEIGHTS
     }
-    # Most terms have a posting or two, which compression only slows down.
-    with storage.create_index(schema()).writer(codec=W3Codec(compression=0)) as writer:
+    codec = W3Codec(compression=0)  # most terms have a posting or two, which it only slows down
+    codec.length_stats = False  # lengths are in the weights; looking them up is a tenth of the work
+    with storage.create_index(schema()).writer(codec=codec, compound=False) as writer:
         for entry, parts in zip(library, counted, strict=True):
             prominent = " ".join((entry.title, entry.summary, *entry.keywords, *entry.phrases))
             fields = _weighted_terms(parts, averages) | {
@@ -41,15 +49,15 @@ def write_index(storage: Any, library: Library) -> None:
                 AREA: {entry.area: 1.0},
             }
             writer.add_document(entry=entry.as_json(), links=links[entry.id], **fields)
-    with storage.create_file(FAULTS_FILE) as file:
-        file.write_pickle(list(map(str, library.faults)))
+    return dict(storage.files)
 
 
 def _count_terms(entry: Entry) -> _Parts:
-    return {
-        part: Counter([*entry_terms(text), *(word_pairs(text) if part in _PAIRED_PARTS else ())])
-        for part, text in _texts(entry).items()
-    }
+    texts = _texts(entry)
+    parts = {part: entry_terms(text) for part, text in texts.items()}
+    for part in _PAIRED_PARTS:
+        parts[part].update(word_pairs(texts[part]))
+    return parts
 
 
 def _weighted_terms(parts: _Parts, averages: dict[str, float]) -> dict[str, dict[str, float]]:

@@ -4,21 +4,20 @@ import threading
 from collections.abc import Callable, Mapping, Set
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, BinaryIO, NamedTuple
 
 from kb.content.areas import require_area
-from kb.content.version import cache_path, fingerprint
+from kb.content.cache import cached, renewed
 from kb.errors import InputError
-from kb.paths import content_root
-from kb.search import store
+from kb.plain import as_plain
 from kb.search.query import read_query
 from kb.search.ranking import rank
 from kb.search.reader import Reader
+from kb.search.storage import Notes, Packed
 from kb.search.tokens import is_chinese, query_terms, words_of
 from kb.search.vocabulary import mentions
 
 MAX_QUERY_CHARACTERS = 10_000
-_Reply = TypeVar("_Reply")
 
 
 class Result(NamedTuple):
@@ -38,63 +37,42 @@ class Answer(NamedTuple):
     corrections: dict[str, str]  # misspelt words, and what was looked for in their place
 
     def as_json(self) -> dict[str, Any]:
-        return {**self._asdict(), "results": [each._asdict() for each in self.results]}
+        return dict(as_plain(self))
 
 
 class Index:
-    """Searches one version of the content, by default the present one. Threads may share it."""
+    """Searches one version of the content. Threads may share it."""
 
-    def __init__(
-        self,
-        root: Path | None = None,
-        on_build: Callable[[], None] | None = None,
-        version: str = "",
-    ) -> None:
-        self._root = root or content_root()
-        self._version = version or fingerprint(self._root)
-        self._on_build = on_build
+    def __init__(self, path: Path, build: Callable[[], bytes]) -> None:
+        self._path, self._build = path, build
         self._lock = threading.Lock()
-        self._reader: Reader | None = None
+        self._reader, self.notes = cached(path, build, _open)
 
     def search(
         self, query: str, limit: int, area: str | None = None, *, in_chinese: bool = False
     ) -> Answer:
-        """A Chinese query gets Chinese titles and snippets, as does any with `in_chinese`."""
         if not query.strip():
             raise InputError("the query is empty; give a few words, such as: out of memory")
         if len(query) > MAX_QUERY_CHARACTERS:
             raise InputError(
                 f"a query has at most {MAX_QUERY_CHARACTERS:,} characters; diagnose a log instead"
             )
-        in_chinese = in_chinese or is_chinese(query)
-        return self._read(lambda reader: _answer(reader, query, limit, area, in_chinese))
+        with self._lock:
+            try:
+                return _answer(self._reader, query, limit, area, in_chinese)
+            except InputError:
+                raise
+            except Exception:  # damage within the file shows only now, and in many ways
+                self._reader, self.notes = renewed(self._path, self._build, _open)
+                return _answer(self._reader, query, limit, area, in_chinese)
 
     def ids(self, query: str) -> list[str]:
         return [result.id for result in self.search(query, limit=5).results]
 
-    @property
-    def faults(self) -> list[str]:
-        """Why any file was left out."""
-        return self._read(lambda reader: reader.faults)
 
-    def _read(self, ask: Callable[[Reader], _Reply]) -> _Reply:
-        with self._lock:
-            try:
-                self._reader = self._reader or store.open_reader(self._folder)
-                return ask(self._reader)
-            except InputError:
-                raise
-            except Exception:  # a missing or damaged index fails in many ways, all with one cure
-                from kb.content.cache import load_library
-
-                if self._on_build:
-                    self._on_build()
-                self._reader = store.rebuild(load_library(self._root, self._version), self._folder)
-                return ask(self._reader)
-
-    @property
-    def _folder(self) -> Path:
-        return cache_path("index", self._root, self._version)
+def _open(file: BinaryIO) -> tuple[Reader, Notes]:
+    storage = Packed(file)
+    return Reader(storage), storage.notes
 
 
 def _answer(reader: Reader, text: str, limit: int, area: str | None, in_chinese: bool) -> Answer:

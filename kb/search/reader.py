@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 from kb.search.schema import AREA, IN_PASSING, PROMINENT, SPELLING
 
-FAULTS_FILE = "faults"  # so that a search can name the files left out, without reading any
 _REMEMBERED = 4096
 
 
@@ -21,8 +20,6 @@ class Reader:
 
     def __init__(self, storage: Any) -> None:
         self._reader = storage.open_index().reader()
-        with storage.open_file(FAULTS_FILE) as file:
-            self.faults: list[str] = file.read_pickle()
         self.documents: int = self._reader.doc_count()
         self.postings = lru_cache(_REMEMBERED)(self._postings)
         self.stored = lru_cache(_REMEMBERED)(self._stored)

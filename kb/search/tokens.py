@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import lru_cache
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from whoosh.lang.porter import stem
 
@@ -38,11 +39,7 @@ def is_chinese(text: str) -> bool:
 
 
 def query_terms(text: str) -> Iterator[str]:
-    for word in words_of(text):
-        if is_chinese(word[0]):
-            yield from _bigrams(word)
-        elif len(word) <= _MAX_WORD:
-            yield from _identifier_terms(word)
+    return chain.from_iterable(map(_terms_of_word, words_of(text)))
 
 
 def unknown_words(text: str, is_known: Callable[[str], bool]) -> Iterator[str]:
@@ -65,17 +62,21 @@ def _unknown_stretches(run: str, is_known: Callable[[str], bool]) -> list[str]:
 
 
 def words_of(text: str) -> list[str]:
-    return _WORD.findall(_FILLERS.sub(" ", unicodedata.normalize("NFKC", text)))
+    if not text.isascii():
+        text = _FILLERS.sub(" ", unicodedata.normalize("NFKC", text))
+    return _WORD.findall(text)
 
 
 def _bigrams(run: str) -> list[str]:
     return [run[start : start + 2] for start in range(max(1, len(run) - 1))]
 
 
-def entry_terms(text: str) -> list[str]:
+def entry_terms(text: str) -> Counter[str]:
     """Also its concepts, and each Chinese character alone, for a query such as 卡."""
-    concepts = (each.term for each in mentions(text))
-    return [*query_terms(text), *concepts, *_CHINESE.findall(text)]
+    terms = Counter(query_terms(text))
+    terms.update(each.term for each in mentions(text))
+    terms.update(_CHINESE.findall(text))
+    return terms
 
 
 def word_pairs(text: str) -> Iterator[str]:
@@ -87,8 +88,12 @@ def word_pairs(text: str) -> Iterator[str]:
 
 
 @lru_cache(maxsize=20_000)
-def _identifier_terms(word: str) -> tuple[str, ...]:
+def _terms_of_word(word: str) -> tuple[str, ...]:
     """`empty_cache` gives itself, "empty" and "cache"; `CUDAError` and `RTX5090` likewise."""
+    if is_chinese(word[0]):
+        return tuple(_bigrams(word))
+    if len(word) > _MAX_WORD:
+        return ()
     parts = _IDENTIFIER_PART.findall(word) if word.isascii() else []
     parts += [half for halves in _NAME_AND_NUMBER.findall(word) for half in halves]
     terms = dict.fromkeys(each.lower() for each in (word.strip("_"), *parts))

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 # A word of English, or a character of Chinese.
-_UNIT = re.compile(r"[a-z0-9]+|[\u3400-\u9fff]")
+_UNIT = re.compile(r"([a-z0-9]+|[\u3400-\u9fff])")
 # Far cruder than the stemmer, which would take milliseconds of every search for this many words.
 _ENDING = re.compile(r"(?<=[a-z]{3})(?:ing|ed|es|(?<!s)s|e|ly)\b")
 _NEGATION = re.compile(r"\b(?:can ?not|[a-z]+n['’]t|(?:does|is|do|ca|wo)nt)\b")
@@ -53,13 +53,12 @@ def mentions(text: str) -> Iterator[Mention]:
     text = _NEGATION.sub("not", text.lower())
     for figure in _FIGURE.finditer(text):
         yield Mention(list(_FIGURES)[(figure.lastindex or 1) - 1], figure[0])
-    found = list(_UNIT.finditer(text))
-    units = tuple(_without_ending(each[0]) for each in found)
+    pieces = _UNIT.split(text)  # a gap, a unit, a gap and so on
+    units = tuple(map(_without_ending, pieces[1::2]))
     concepts = _concepts()
     for start in range(len(units)):
-        for end in range(start + 1, len(units) + 1):
-            terms = concepts.get(units[start:end])
-            if terms is None:
-                break
+        end = start + 1
+        while end <= len(units) and (terms := concepts.get(units[start:end])) is not None:
             for term in terms:
-                yield Mention(term, text[found[start].start() : found[end - 1].end()])
+                yield Mention(term, "".join(pieces[2 * start + 1 : 2 * end]))
+            end += 1

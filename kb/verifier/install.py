@@ -9,7 +9,8 @@ from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 
 from kb import processes
-from kb.content.environments import Environment, describe_builds
+from kb.content.environments import Environment
+from kb.content.record import describe_builds
 from kb.errors import InputError
 from kb.paths import cache_dir
 from kb.text import one_line

@@ -6,8 +6,9 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 
-from kb.content.environments import Environment, describe_builds
+from kb.content.environments import Environment
 from kb.content.plan import Phase, Plan, SimulatedGpu
+from kb.content.record import describe_builds
 from kb.verifier import install
 from kb.verifier.interpreter import Interpreter, ProbeFailed, examine, this_platform
 from kb.verifier.simulator import build as simulator

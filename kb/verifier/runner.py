@@ -16,7 +16,7 @@ from kb.content.library import Library
 from kb.content.plan import Evidence, Measure, Phase, Plan, Role
 from kb.content.record import PhaseRecord, Record, record_path, write_record
 from kb.content.script import Script
-from kb.diagnose.matcher import Matcher
+from kb.diagnose.matcher import Matcher, anchors_of
 from kb.verifier.forkers import Forkers
 from kb.verifier.judge import Judge, library_output
 from kb.verifier.machine import Machine, Options, Setting
@@ -107,7 +107,8 @@ def _run_all(jobs: list[_Job], library: Library, options: Options) -> Iterator[R
     shares_a_card = any(job.on_card for job in jobs)
     forkers = Forkers()
     # What a team adds must not change the verdict on kb's own entries.
-    own, every = Matcher(each for each in library if not each.is_local), Matcher(library)
+    own = Matcher(library, anchors_of(each for each in library if not each.is_local))
+    every = Matcher(library)
 
     def run(job: _Job) -> Result:
         return _run(job, forkers, every if job.entry.is_local else own, options)

@@ -18,7 +18,7 @@ _RESULTS, _SUGGESTIONS = 12, 6
 
 
 def results_for(query: str, limit: int = _RESULTS, area: str | None = None) -> dict[str, object]:
-    answer = knowledge.current().search(query, limit, area, in_chinese=reads_chinese())
+    answer = knowledge.current().search(query, limit, area, in_chinese=reads_chinese() or None)
     return {
         "query": query,
         "answer": answer,

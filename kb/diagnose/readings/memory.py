@@ -1,8 +1,8 @@
 """Out-of-memory messages, in every wording that has figures."""
 
 import re
-from dataclasses import dataclass
 from enum import Enum, auto
+from typing import NamedTuple
 
 from kb.diagnose.readings.reading import Card, Message, Reading, Share
 from kb.text import gettext_noop, size_text
@@ -38,8 +38,7 @@ class Cause(Enum):
     OTHERS = auto()
 
 
-@dataclass(frozen=True)
-class _Figures:
+class _Figures(NamedTuple):
     request: int
     size: int  # of the card, or the part of it that is allowed
     allocated: int

@@ -1,14 +1,13 @@
 """What the figures in a message say."""
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from kb.diagnose.frames import Frame
 from kb.text import size_text
 
 
-@dataclass(frozen=True)
-class Message:
+class Message(NamedTuple):
     paste: str  # folded, so a pattern for it has no spaces and no capitals
     start: int  # where the signature matched
     frames: tuple[Frame, ...] = ()
@@ -18,8 +17,7 @@ class Message:
         return re.compile(pattern).search(self.paste, max(0, self.start - 150), self.start + 400)
 
 
-@dataclass(frozen=True)
-class Share:
+class Share(NamedTuple):
     name: str  # tensors, cached, context, others or free
     label: str
     bytes: int
@@ -29,8 +27,7 @@ class Share:
         return size_text(self.bytes)
 
 
-@dataclass(frozen=True)
-class Card:
+class Card(NamedTuple):
     bytes: int  # what this process may use, if that is less than the card has
     shares: tuple[Share, ...]
     request: int
@@ -40,8 +37,7 @@ class Card:
         return f"{size_text(self.bytes)} in all; {size_text(self.request)} more was asked for"
 
 
-@dataclass(frozen=True)
-class Reading:
+class Reading(NamedTuple):
     text: str
     fix: str = ""  # in place of the entry's first fix, where the figures rule that out
     card: Card | None = None

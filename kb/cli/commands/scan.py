@@ -42,13 +42,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    import gc
-
     from kb.scan.report import Report
 
     if arguments.rules:
         return _list_rules(arguments)
-    gc.set_threshold(50_000)  # by default, the collector walks each new tree many times over
     whole = Report()
     for report in _reports(arguments):
         whole.add(report)

@@ -13,8 +13,12 @@ runs: it shows a small stand-in problem, for you to replace.
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("id", metavar="ID", help="lower-case words joined by hyphens; permanent")
-    parser.add_argument("--area", default="general", help="the folder that it goes in (general)")
+    parser.add_argument(
+        "id", metavar="NEW_ID", help="lower-case words joined by hyphens; permanent"
+    )
+    parser.add_argument(
+        "--area", default="general", metavar="AREA", help="the folder that it goes in (general)"
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:

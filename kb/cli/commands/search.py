@@ -33,7 +33,11 @@ def run(arguments: argparse.Namespace) -> int:
     query = " ".join(arguments.query)
     if query == "-":
         query = decode(standard_input().read(_MAX_INPUT_BYTES))
-    answer = open_knowledge(for_search=True).search(query, arguments.limit, arguments.area)
+    knowledge = open_knowledge(for_search=True)
+    # English says more than a row of question marks. JSON can spell anything.
+    can_show = arguments.json or bool("显".encode(sys.stdout.encoding or "utf-8", "ignore"))
+    in_chinese = None if can_show else False
+    answer = knowledge.search(query, arguments.limit, arguments.area, in_chinese=in_chinese)
 
     if arguments.json:
         print_json(answer.as_json())

@@ -7,10 +7,11 @@ keep what was typed: the version 2.10 does not become 2.1, nor the keyword "no" 
 import re
 from collections.abc import Collection, Iterable, Iterator
 from enum import StrEnum
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import yaml
 
+from kb.content.entry import Located
 from kb.content.faults import Faults, did_you_mean
 
 MAX_CHARACTERS = 20_000  # also keeps the nesting within what the C parser's stack can take
@@ -18,11 +19,6 @@ _FIRST_LINE = 2  # the line after the opening ---
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 Choice = TypeVar("Choice", bound=StrEnum)
-
-
-class Located(NamedTuple):
-    text: str
-    line: int
 
 
 def _line(node: yaml.Node) -> int:

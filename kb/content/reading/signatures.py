@@ -1,0 +1,33 @@
+"""An item of `signatures`."""
+
+from kb.content.reading.fields import Fields
+from kb.content.signature import MIN_ANCHOR, Condition, Kind, Signature
+
+KEYS = (
+    "text", "sample", "unless", "kind", "generic", "bare", "whole_line", "raised_in", "raised_by",
+    "when",
+)  # fmt: skip
+
+
+def read_signature(fields: Fields) -> Signature:
+    fields.require("text")
+    signature = Signature(
+        text=fields.text("text"),
+        sample=fields.text("sample"),
+        unless=fields.texts("unless"),
+        kind=fields.choice("kind", Kind) or Kind.ERROR,
+        generic=fields.flag("generic"),
+        bare=fields.flag("bare"),
+        whole_line=fields.flag("whole_line"),
+        raised_in=fields.texts("raised_in"),
+        raised_by=fields.texts("raised_by"),
+        when=fields.choice("when", Condition),
+        line=fields.line,
+    )
+    if signature.bare and not signature.generic:
+        fields.complain("bare", "'bare' is an exception to 'generic', so it needs that")
+    if signature.text and len(signature.anchor) < (1 if signature.whole_line else MIN_ANCHOR):
+        fields.complain("text", f"a signature must start with {MIN_ANCHOR} literal characters")
+    elif signature.sample and not signature.occurs_in(signature.sample):
+        fields.complain("sample", "the signature does not match its own sample")
+    return signature
