@@ -1,4 +1,8 @@
-"""Telling what someone has handed over: a question, an error, a report of a set-up, or code."""
+"""Telling what someone has handed over: a question, an error, a report of a set-up, or code.
+
+People mix them, so the code is picked out and scanned, the whole is diagnosed, and then the answer
+that says most is chosen.
+"""
 
 import re
 from io import BytesIO
@@ -8,7 +12,7 @@ from kb.consult import Consultant, Consultation
 from kb.diagnose.frames import EXCEPTION
 from kb.diagnose.sharing import without_private_parts
 from kb.diagnose.sieve import Stretch
-from kb.errors import InputError
+from kb.errors import InputError, TooLargeError
 from kb.scan.limits import MAX_CODE_BYTES, Limits
 from kb.scan.report import Report
 from kb.scan.scanner import scan_text
@@ -17,35 +21,48 @@ from kb.text import decode, gettext_noop
 
 SHORT_LINE = 120  # characters
 _LONGEST_QUESTION, _MOST_LINES = 2000, 12
-_START_BYTES = 2**16  # enough to tell code from a log
+_START = 2**16  # characters that are enough to tell code from a log
 _SHARE_OF_CODE = 0.35  # the rest of a script is continuations and docstrings
 _CODE = re.compile(
     r"\s*+(?:import [\w.]+(?: as \w+|(?:, ?[\w.]+)*)\s*(?:#|$)|from [\w.]+ import |return\b|@\w"
     r"|(?:def|class|for|while|if|elif|with|else|try|except)\b.*:\s*(?:#|$)"
-    r"|[a-z_][\w.]*+(?:\[[^]]*+\]|(?:, ?[\w.]++)*+) ?[-+*/]?= ?[^=\s]|[a-z_][\w.]*+\(.*[(),]\s*$)",
+    r"|[a-z_][\w.]*+(?:\[[^]]*+\]|(?:, ?[\w.]++)*+) ?[-+*/]?= ?[^=\s]"
+    r"|[a-z_][\w.]*+\(.*[(),]\s*(?:#|$))",
     re.IGNORECASE | re.ASCII,
 )
+_SENTENCE = re.compile(
+    r"[^\s#'\"].*?(?:[a-zA-Z]+,? [a-z']+,? [a-z]+|[\u3400-\u9fff]{2})|[\u3400-\u9fff]"
+)
+_TRACEBACK = re.compile(r'[^#]{0,200}(?:Traceback \(most recent|File "[^"]*", line \d)')
 # How a program reports a failure, and people do not.
 _PRINTED = re.compile(
     r"(?i:error|exception|fatal|failed|错误) ?[:：#\]]|\b(?:ERROR|FATAL)\b|\d\d:\d\d:\d\d"
     r"|\w: [^:\n]{1,200}\S: |\.\w+(?:Error|Exception)\b ?\W"
 )
-_TRACEBACK = re.compile(r'^[^#\n]{0,200}(?:Traceback \(most recent|File "[^"\n]*", line \d)', re.M)
 
 
 class Question(NamedTuple):
     text: str
+    is_from_a_paste: bool = False
 
     @property
     def fits_a_url(self) -> bool:
         """A URL ends up in histories and logs, so it gets no path, address or token."""
         is_plain = without_private_parts(self.text) == " ".join(self.text.split())
-        return is_short_line(self.text) and is_plain
+        return is_short_line(self.text) and is_plain and not self.is_from_a_paste
 
 
 class Consulted(NamedTuple):
     paste: list[Stretch]
     answer: Consultation
+    report: Report | None = None  # on the code that came with the error
+
+
+class _Code(NamedTuple):
+    report: Report
+    is_whole: bool  # the text is a program and nothing else
+    is_mostly_code: bool
+    prose: str = ""  # the sentences around it
 
 
 def is_short_line(text: str) -> bool:
@@ -55,51 +72,91 @@ def is_short_line(text: str) -> bool:
 def triage(
     data: bytes, consultant: Consultant, log_limit: int, code_limits: Limits
 ) -> Question | Consulted | Report:
-    """Sure signs decide first: code that parses, then a known error. Looks decide the rest."""
     paste = consultant.read(BytesIO(data), log_limit)
-    if not any(each.text.strip("\ufeff \t\r\n") for each in paste):
+    start = "\n".join(each.text for each in paste).replace("\r\n", "\n").strip()[:_START]
+    if not start:
         raise InputError(gettext_noop("the box is empty; type a question, or paste an error"))
-    start = decode(data[:_START_BYTES]).strip()
-    lines = [each[:300] for each in start.split("\n") if each.strip()[:1] not in ("", "#")]
-    code_share = sum(bool(_CODE.match(line)) for line in lines) / (len(lines) or 1)
-
-    report = None
-    if code_share and len(data) <= MAX_CODE_BYTES and not _TRACEBACK.search(start):
-        report = _scanned(decode(data), code_limits, is_code=code_share >= _SHARE_OF_CODE)
-    if report and (report.findings or (report.is_clean and _is_a_program(lines))):
-        return report
-
-    consulted = Consulted(paste, answer := consultant.consult(paste))
+    answer = consultant.consult(paste)
+    matches, faults = answer.diagnosis.matches, answer.checkup and answer.checkup.faults
     if is_notebook(start):
-        has_failed = answer.diagnosis.matches and re.search(rb'"output_type": *"error"', data)
-        return consulted if has_failed else scan_text(decode(data), limits=code_limits)
-    if is_short_line(start) and ":" not in start and not _reads_its_figures(answer):
+        report = scan_text(decode(data), limits=code_limits)
+        has_failed = matches and re.search(rb'"output_type": *"error"', data)
+        return Consulted(paste, answer, report) if has_failed else report
+
+    code = _code_in(decode(data[: MAX_CODE_BYTES + 1]), code_limits)
+    consulted = Consulted(paste, answer, code and code.report)
+    if code and code.is_whole:
+        # A message in a string is not the user's error, but one in a comment may well be.
+        is_noted = any(
+            each.text.startswith("#") and EXCEPTION.search(each.text) for each in matches
+        )
+        return consulted if is_noted else code.report
+    if (
+        is_short_line(start)
+        and ":" not in start
+        and not (faults or any(m.reading for m in matches))
+    ):
         return Question(start)  # it may only quote a message, and a search leads with that too
-    if answer.has_answer or not answer.has_error:
+    if answer.has_answer:
         return consulted
-    if report and code_share >= _SHARE_OF_CODE and _is_a_program(lines):
-        return report  # with its syntax error
-    if _PRINTED.search(start[:_LONGEST_QUESTION]) or answer.diagnosis.unknown_frame:
+    return _without_a_known_error(start, consulted, code)
+
+
+def _without_a_known_error(
+    text: str, consulted: Consulted, code: _Code | None
+) -> Question | Consulted | Report:
+    answer, lines = consulted.answer, text.split("\n")
+    if answer.diagnosis.unknown_frame or any(
+        EXCEPTION.match(e) or _TRACEBACK.match(e) for e in lines
+    ):
         return consulted  # a search would pass its guesses off as answers
-    is_brief = len(data) < _START_BYTES and len(start) <= _LONGEST_QUESTION
-    is_text = start == decode(paste[0].text.encode()).strip()  # and not gzip
-    return Question(start) if is_brief and is_text and len(lines) <= _MOST_LINES else consulted
+    if code and code.report.findings:
+        return code.report
+    is_brief = len(text) <= _LONGEST_QUESTION and sum(map(bool, lines)) <= _MOST_LINES
+    if code and code.is_mostly_code:
+        # With nothing wrong in the code, what stands beside it is the question.
+        words = code.prose or (text if is_brief and code.report.is_clean else "")
+        return Question(words[:_LONGEST_QUESTION], is_from_a_paste=True) if words else code.report
+    if not is_brief or _PRINTED.search(text):
+        return consulted
+    if answer.checkup:  # healthy, so any sentence beside it is what they came about
+        is_asking = any(":" not in line and _SENTENCE.match(line) for line in lines)
+        return Question(text) if is_asking else consulted
+    return Question(text)
 
 
-def _reads_its_figures(answer: Consultation) -> bool:
-    has_faults = bool(answer.checkup and answer.checkup.faults)
-    return has_faults or any(each.reading for each in answer.diagnosis.matches)
-
-
-def _scanned(text: str, limits: Limits, *, is_code: bool) -> Report | None:
+def _code_in(text: str, limits: Limits) -> _Code | None:
+    lines = text.split("\n")
+    telling = [
+        line[:300] for line in text[:_START].split("\n") if line.strip()[:1] not in ("", "#")
+    ]
+    code_lines = sum(bool(_CODE.match(line)) for line in telling)
+    if not code_lines:
+        return None
+    is_mostly_code = code_lines >= max(2, _SHARE_OF_CODE * len(telling))
     try:
-        return scan_text(text, limits=limits)
-    except InputError:
-        if is_code:
+        report = scan_text(text, limits=limits)
+    except TooLargeError:
+        if is_mostly_code and not any(map(_TRACEBACK.match, lines[-_MOST_LINES * 10 :])):
             raise
-        return None  # a long log, with a line or two that look like code
+        return None  # a long log, with lines that look like code
+    if not report.troubles and not any(map(_is_output, lines)):
+        is_whole = len(telling) > 1 or bool(report.findings)
+        return _Code(report, is_whole, is_mostly_code)
+
+    # Lines are emptied and not removed, so that the rest keep their numbers.
+    end = next((at for at, line in enumerate(lines) if _TRACEBACK.match(line)), len(lines))
+    prose = {
+        line: None
+        for line in lines[:end]
+        if not _CODE.match(line[:300]) and _SENTENCE.match(line[:300])
+    }
+    rest = "\n".join("" if line in prose or _is_output(line) else line for line in lines[:end])
+    if rest.strip() and not (picked := scan_text(rest, limits=limits)).troubles:
+        return _Code(picked, is_whole=False, is_mostly_code=is_mostly_code, prose=" ".join(prose))
+    return _Code(report, is_whole=False, is_mostly_code=is_mostly_code)
 
 
-def _is_a_program(lines: list[str]) -> bool:
-    """As opposed to a few words, or an error's one line, that happen to be valid Python."""
-    return len(lines) > 1 and not any(EXCEPTION.match(line) for line in lines if line[0] != " ")
+def _is_output(line: str) -> bool:
+    """What a program printed, and yet is valid Python."""
+    return line.rstrip() in ("True", "False") or (line[:1] != " " and bool(EXCEPTION.match(line)))

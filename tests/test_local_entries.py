@@ -94,10 +94,11 @@ def test_a_busy_process_sees_an_edit_within_a_second(team, installed, monkeypatc
         QUOTA.replace("\n", "\r\n").encode("utf-16"),
         QUOTA.encode("gbk"),
         QUOTA.replace("## Symptoms", "## SYMPTOMS").replace("## Fixes", "# fix:").encode(),
+        QUOTA.replace("keywords:", "author: Li\ndate: 2026-01-02\ntags:").encode(),
         QUOTA.replace("title:", "Title:").replace("giraffe", "[giraffe]").encode(),
         QUOTA.replace("---\nWrite", "---\n# Jobs die when the quota is full\nWrite").encode(),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_file_gives_the_same_entry_however_it_was_saved(team, kb, data):
     clean = kb("show", "quota", "--json").json
@@ -149,6 +150,39 @@ def test_a_broken_file_or_a_clash_is_named_and_the_rest_works(team, kb, client, 
     status = client.get("/status/").text
     assert f"<code>our cluster/{name}:" in status
     assert str(team.parent) not in status
+
+
+def test_a_signature_or_a_source_may_be_written_as_it_comes(team, kb):
+    text = QUOTA.replace(" Disk quota exceeded", "\n  - OSError: Stale file handle")
+    (team / "quota.md").write_text(
+        text.replace("https://wiki", "A thread on wiki"), encoding="utf-8"
+    )
+    assert (
+        kb("diagnose", "--json", stdin=b"OSError: Stale file handle").json["matches"][0]["id"]
+        == "quota"
+    )
+    assert Library().get("quota").sources == (("A thread on wiki.example.org/quota", ""),)
+
+
+@pytest.mark.parametrize(
+    ("markdown", "html"),
+    [
+        (
+            "First:\n- a\n  - b\n- c",
+            "<p>First:</p><ul><li>a<ul><li>b</li></ul></li><li>c</li></ul>",
+        ),
+        ("1. a\n   ```\n   ls\n   ```\n2. b", '<ol start="2"><li>b</li>'),
+        ("Cards:\n| a | b |\n|---|--:|\n| 1 | 2 |", "<td>1</td>"),
+        ("> ```\n> # free it\n> ls __pycache__\n> ```", "<code># free itls __pycache__</code>"),
+        ("#nccl <!-- private --> `<!-- code -->`", "<p>#nccl  <code>&lt;!-- code --&gt;</code>"),
+        ("See https://a.example/b_c_d.", 'href="https://a.example/b_c_d"'),
+        ("[a](../x/Bad%20JSON.md#fixes)", 'href="/entries/bad-json/#fixes"'),
+        ("[train](scripts/train.py)", ">train</a>"),
+    ],
+)
+def test_markdown_is_read_as_an_editor_reads_it(team, client, markdown, html):
+    (team / "quota.md").write_text(f"{QUOTA}\n{markdown}\n", encoding="utf-8")
+    assert html in client.get("/entries/quota/").text.replace("\n", "")
 
 
 def test_several_folders_one_of_them_missing(team, kb, monkeypatch):

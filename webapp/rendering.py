@@ -1,15 +1,11 @@
 """A page's blocks as HTML. Nothing in an entry can add markup of its own."""
 
-import re
 from collections.abc import Iterable
 from functools import lru_cache
 from itertools import count
 from typing import NamedTuple
 
-import markdown
-import nh3
 from django.template.loader import render_to_string
-from django.urls import reverse
 from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.text import slugify
@@ -19,12 +15,12 @@ from pygments.formatters.html import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 from pygments.util import ClassNotFound
 
-from kb.content.body import ENTRY_LINK, SECTIONS, Heading, Prose, TypedCode
+from kb.content.body import SECTIONS, Heading, Prose, TypedCode
 from kb.content.page import Example, Page, PageBlock
 
+from .prose import prose_html
 from .tags import language_of, text_in
 
-_PICTURE = re.compile(r"!(?=\[[^][]*\]\()")
 _CHANGES = {"+": "ins", "-": "del"}
 # The templates' own ids, which no heading may take.
 _TAKEN = ("main", "box", "evidence", "related", "sources", "measured", "paste", "also", "markdown")
@@ -54,7 +50,7 @@ class Renderer:
         if text in SECTIONS:
             return Anchor(self._ids[heading], escape(gettext(text)), heading.level)
         # The backslash keeps a heading such as "1. Do this" from becoming a list.
-        html = _prose(text.replace(". ", "\\. ", 1) if text[0].isdigit() else text, links=False)
+        html = prose_html(text.replace(". ", "\\. ", 1) if text[0].isdigit() else text, links=False)
         inner = mark_safe(html.removeprefix("<p>").removesuffix("</p>"))
         return Anchor(self._ids[heading], text_in(inner), heading.level)
 
@@ -66,7 +62,7 @@ class Renderer:
             case Heading():
                 return render_to_string("parts/heading.html", {"anchor": self.anchor(block)})
             case Prose(markdown=text):
-                return f'<div class="prose" lang="{language_of(text)}">{_prose(text)}</div>'
+                return f'<div class="prose" lang="{language_of(text)}">{prose_html(text)}</div>'
             case TypedCode():
                 code = _highlighted(block.code, block.language)
                 return render_to_string("parts/typed_code.html", {"code": code})
@@ -81,29 +77,6 @@ class Renderer:
                     "difference": _difference(block.difference),
                 }
                 return render_to_string("parts/example.html", context)
-
-
-@lru_cache(maxsize=2048)
-def _prose(text: str, *, links: bool = True) -> str:
-    converter = markdown.Markdown(extensions=["tables"])
-    # Raw HTML is shown as text. Left to nh3, a traceback's <module> would be deleted.
-    converter.preprocessors.deregister("html_block")
-    converter.inlinePatterns.deregister("html")
-    text = ENTRY_LINK.sub(
-        lambda link: f"[{link['text']}]({reverse('entry', args=[link['id']])})", text
-    )
-    try:
-        # A picture would load from another host, so it becomes a link.
-        html = converter.convert(_PICTURE.sub("", text))
-    except RecursionError:
-        html = f"<p>{escape(text)}</p>"
-    return nh3.clean(
-        html,
-        tags=nh3.ALLOWED_TAGS - ({"img", "h1"} if links else {"img", "h1", "a"}),
-        url_schemes={"http", "https", "mailto"},
-        # So that the keyboard can scroll a wide one.
-        set_tag_attribute_values={"table": {"tabindex": "0"}, "pre": {"tabindex": "0"}},
-    )
 
 
 @lru_cache(maxsize=1024)

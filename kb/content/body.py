@@ -2,7 +2,9 @@
 
 import re
 from typing import NamedTuple
+from urllib.parse import unquote
 
+from kb.content.address import as_name
 from kb.content.faults import Faults
 from kb.text import gettext_noop
 
@@ -18,10 +20,15 @@ _ALSO = {
 }
 
 # A link to another entry is written as the path of its file, so that it works on a git host.
-ENTRY_LINK = re.compile(r"\[(?P<text>[^][]+)\]\((?P<path>(?:[\w.-]+/){0,4}(?P<id>[\w-]+)\.md)\)")
-_SCRIPT_LINK = re.compile(r"\[`?(?P<function>\w+)(?:\(\))?`?\]\((?P<path>[^\s()]+\.py)\)")
+ENTRY_LINK = re.compile(
+    r"\[(?P<text>[^][]+)\]\((?P<path>(?:[^\s():/]+/){0,4}(?P<name>[^\s():/]+)\.md)"
+    r"(?P<anchor>#[^\s()]*)?\)"
+)
+_SCRIPT_LINK = re.compile(
+    r"\[`?(?P<function>\w+)(?:\(\))?`?\]\((?P<path>[./]*verify/[^\s()]+\.py)\)"
+)
 _HEADING = re.compile(r"(?P<marks>#{1,3})[ \t]+(?P<text>\S.*)")
-_FENCE = re.compile(r"(?P<indent>[ \t]*)(?P<marks>```+|~~~+)(?P<language>[^`]*)")
+_FENCE = re.compile(r"(?P<indent>[ \t>]*)(?P<marks>```+|~~~+)(?P<language>[^`]*)")
 
 
 class Heading(NamedTuple):
@@ -52,6 +59,10 @@ class ScriptLink(NamedTuple):
 Block = Heading | Prose | TypedCode | ScriptLink
 
 
+def linked_id(link: re.Match[str]) -> str:
+    return as_name(unquote(link["name"]))
+
+
 def read_body(lines: list[str], first_line: int, faults: Faults) -> tuple[Block, ...]:
     blocks: list[Block] = []
     paragraph: list[str] = []
@@ -67,12 +78,15 @@ def read_body(lines: list[str], first_line: int, faults: Faults) -> tuple[Block,
             end_prose(number)
             code = []
             for _, inner in numbered:
-                if inner.strip().startswith(fence["marks"]) and not inner.strip(" \t`~"):
+                bare = inner.strip(" \t" + fence["indent"])
+                if bare.startswith(fence["marks"]) and not bare.strip("`~"):
                     break
-                code.append(inner.removeprefix(fence["indent"]))
+                code.append(inner.removeprefix(fence["indent"]) if bare else "")
             else:
                 faults.add(number, "this code block is never closed")
-            blocks.append(TypedCode(fence["language"].strip(), "\n".join(code), number))
+            blocks.append(
+                TypedCode(fence["language"].strip().partition(" ")[0], "\n".join(code), number)
+            )
         elif heading := _HEADING.fullmatch(line.rstrip()):
             end_prose(number)
             blocks.append(_heading(len(heading["marks"]), heading["text"], number))

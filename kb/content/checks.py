@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from kb.content import body
-from kb.content.address import Address, as_name
+from kb.content.address import Address
 from kb.content.body import Block, Heading, Prose, ScriptLink
 from kb.content.entry import Entry
 from kb.content.environments import Environment, environments_path, read_environments
@@ -20,7 +20,9 @@ from kb.content.script import Script, read_script
 from kb.content.script_rules import script_faults
 
 _SECTION_OF = {Role.FIX: body.FIXES, Role.MYTH: body.MYTHS}
-_LOCAL_LINK = re.compile(r"`[^`]*`|\[[^][]+\]\((?!https?://)(?P<path>[^()]+)\)")  # not in code
+_LOCAL_LINK = re.compile(
+    r"`[^`]*`|\[[^][]+\]\((?!https?://|mailto:|#)(?P<path>[^()]+)\)"
+)  # not in code
 _UNKNOWN_ENVIRONMENT = "unknown environment"
 _EXPECTED_FIELDS = ("title_zh", "summary_zh", "keywords", "phrases", "sources")
 
@@ -101,6 +103,8 @@ def _completeness(entry: Entry) -> Iterator[Fault]:
     for name in _EXPECTED_FIELDS:
         if not getattr(entry, name):
             yield Fault(entry.path, 2, f"'{name}' is missing")
+    if not all(each.url and each.title != each.url for each in entry.sources):
+        yield Fault(entry.path, 2, "each source needs a 'title' and a 'url'")
     for each in entry.signatures:
         if not each.sample:
             yield Fault(entry.path, each.line, "'sample' is missing")
@@ -157,7 +161,7 @@ def _leads_to_an_entry(text: str, entry: Entry, addresses: list[Address]) -> boo
     if not (link := body.ENTRY_LINK.fullmatch(text)):
         return False
     if entry.is_local:
-        return as_name(link["id"]) in [each.id for each in addresses]
+        return body.linked_id(link) in [each.id for each in addresses]
     return _target(entry, link["path"]) in [each.path for each in addresses]
 
 

@@ -25,7 +25,7 @@ class Faults:
         self.found.append(Fault(self.path, line, message))
 
 
-def did_you_mean(word: str, choices: Iterable[str]) -> str:
+def did_you_mean(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str:
     """The end of a message about an unknown word; empty when nothing is close."""
-    close = difflib.get_close_matches(word, list(choices), n=1)
+    close = difflib.get_close_matches(word, list(choices), n=1, cutoff=cutoff)
     return f"; did you mean {close[0]}?" if close else ""

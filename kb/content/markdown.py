@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from kb.content.body import ENTRY_LINK, Heading, Prose, TypedCode
+from kb.content.body import ENTRY_LINK, Heading, Prose, TypedCode, linked_id
 from kb.content.page import Example, Page, PageBlock
 
 
@@ -25,7 +25,10 @@ def page_markdown(page: Page) -> str:
     if page.related:
         parts += ["## Related", _bullets(f"`{each.id}`: {each.title}" for each in page.related)]
     if entry.sources:
-        parts += ["## Sources", _bullets(f"{each.title}: {each.url}" for each in entry.sources)]
+        parts += [
+            "## Sources",
+            _bullets(f"{each.title}: {each.url}".removesuffix(": ") for each in entry.sources),
+        ]
     return "\n\n".join(filter(None, parts))
 
 
@@ -38,7 +41,9 @@ def _block(block: PageBlock) -> str:
         case Heading():
             return f"{'#' * block.level} {block.text}"
         case Prose():
-            return ENTRY_LINK.sub(r"\g<text> (`kb show \g<id>`)", block.markdown)
+            return ENTRY_LINK.sub(
+                lambda link: f"{link['text']} (`kb show {linked_id(link)}`)", block.markdown
+            )
         case TypedCode():
             return f"{fenced(block.language, block.code)}\n\n*Not run.*"
         case Example():

@@ -5,7 +5,7 @@ import time
 import zlib
 from pathlib import Path
 
-from kb.content.folders import files_under, pages_folder
+from kb.content.folders import PAGES, files_under, pages_folder
 from kb.paths import cache_dir, local_folders
 
 _PACKAGE = Path(__file__).parents[1]
@@ -19,7 +19,7 @@ def fingerprint(root: Path) -> str:
     ]
     versions = []
     for each in (root, *local_folders()):
-        watched += [(pages_folder(each), ".md"), (each / "verify", ".py")]
+        watched += [(pages_folder(each), PAGES), (each / "verify", ".py")]
         versions.append(f"{each} {each.is_dir()}")
     versions += [_version(file) for folder, end in watched for file in files_under(folder, end)]
     return _digest("\n".join(sorted(versions)))

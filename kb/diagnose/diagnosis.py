@@ -21,6 +21,7 @@ from kb.plain import as_plain
 from kb.text import gettext_noop
 
 _GUESSES = 3
+_SENTENCE = re.compile(r"(?:[A-Za-z']+,? ){3}|[\u3400-\u9fff]{3}")
 # What the other ranks, and later CUDA calls, say once something else has failed.
 _AFTERMATH = re.compile(r"(?:closed|reset)bypeer|brokenpipe|nccl|cublas_status|cudnn_status")
 
@@ -157,6 +158,10 @@ def _unknown_span(
         return re.sub(r"\d+", "", paste.folded[raised.start : raised.end])
 
     own = [each for each in verdict.unknown if not _AFTERMATH.search(words(each))]
+    if any(each.frames for each in own):  # and then a sentence about the error is not another
+        own = [
+            e for e in own if e.frames or not _SENTENCE.match(paste.lines[paste.index_at(e.start)])
+        ]
     if verdict.causes:
         last = max(start for start, _ in shown)
         # Another rank may print the same error, or the same chain, once more.

@@ -16,9 +16,11 @@ _PRIVATE = re.compile(
             rf"(?<!\S){_WITH_A_SLASH}(?:(?: [^\s/\\]+){{0,3}} {_WITH_A_SLASH})*"
             r"(?-i:(?: [A-Z]\S*)*)",
             r"\b\d+(?:\.\d+){3}(?::\d+)?",
+            r"(?<![\w.-])[\w-]++(?:\.[\w-]++)*?\.(?:com|org|cn|edu|internal)\b(?!\.\w)\S*",
             r"\b(?:hf_|sk-|gh[pous]_)[\w-]{8,}",
             r"""['"]?\b\w*(?:token|secret|password|api_?key)['"]? ?[=:] ?\S+""",
             r"\b0x[0-9a-f]{9,}|\b(?=[a-z]*\d)[a-z0-9]{24,}\b",  # a pointer, key or hash
+            r"\b(?-i:(?=[A-Z]*\d)[A-Z0-9]{20,})\b",  # a cloud account's key
         )
     ),
     re.IGNORECASE,

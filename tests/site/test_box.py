@@ -53,6 +53,7 @@ def test_a_short_question_is_sent_on_to_the_search(client, text):
         ("mat1 and mat2 shapes cannot be multiplied (1x7 and 4x3)", "expects 4 features"),
         (SCRIPT + TRACE, DIAGNOSIS),
         (notebook({"output_type": "error", "traceback": TRACE.split("\n")}), DIAGNOSIS),
+        (TRACE.replace(OOM, "KeyboardInterrupt").replace("/home", "/lib/python3"), "No entry"),
         ("KeyError: 'label'", "No entry matches"),
         ("12:00:01 ERROR worker stopped\n12:00:02 bye", "No entry matches"),
         ("torch 2.14.1+cu130, Python 3.12, V100", REPORT),
@@ -63,12 +64,27 @@ def test_a_short_question_is_sent_on_to_the_search(client, text):
         ("x = x.cuda", CODE),
         ("try:\n    x = f()\nexcept ValueError:\n    y = g(", "syntax error"),
         ('import re\nknown = "CUDA out of memory"', "No problem found"),
+        ("My loss becomes NaN after 200 steps.\ntorch 2.3.0, CUDA 12.1", "/entries/nan-loss/"),
+        ("torch 2.1.0 显存不足\n怎么办", "/entries/cuda-out-of-memory/"),
+        (f"Why is this so slow?\n{SCRIPT}", "Line 4, column 5"),
+        (f"```\n{SCRIPT}```\n请问哪里错了", "Line 4, column 5"),
+        ("Why is my loss nan?\nx = f(y)\nx.backward()", "/entries/nan-loss/"),
+        (SCRIPT + TRACE, "Line 3, column 5"),
+        (SCRIPT + "KeyError: 'labels'", "<mark>KeyError"),
+        (SCRIPT + "KeyError: 'labels'", "Line 3, column 5"),
+        ("import torch\nx = f()\n# RuntimeError: CUDA out of memory.", DIAGNOSIS),
+        ("import torch\nprint(torch.cuda.is_available())\nFalse", "/entries/cuda-not-available/"),
+        (
+            f"{TRACE.replace(OOM, 'KeyError: 1')}I tried to catch the KeyError: no",
+            "<mark>KeyError: 1",
+        ),
         ("my loss is nan\nafter three epochs", "/entries/nan-loss/"),
         ("the gpu memory grows with every epoch and " * 4, "/entries/memory-grows-each-step/"),
         ("out of memory in /home/someone/train.py", "/entries/cuda-out-of-memory/"),
+        ("ssh gpu07.corp.example.com hangs", "<h1>Search"),
         ("gated repo with hf_abcdefghijklmnop", "<h1>Search"),
     ],
-    ids=range(19),
+    ids=range(32),
 )
 def test_anything_else_is_answered_in_place_as_what_it_is(client, text, words):
     response = client.post("/", {"text": text})
@@ -92,6 +108,25 @@ def test_every_verify_script_is_taken_for_code(client):
 def test_a_dropped_log_is_read_however_it_was_saved(client, path, data):
     page = client.post(path, {"text": "left in the box", "file": io.BytesIO(data)}).text
     assert "Line 507 of your paste" in page
+
+
+def test_a_gzipped_question_is_read_unpacked(client):
+    response = client.post("/", {"file": io.BytesIO(gzip.compress(b"loss is nan"))})
+    assert response["Location"] == "/search/?q=loss+is+nan"
+
+
+@pytest.mark.parametrize(("path", "text"), [("/doctor/", "no versions"), ("/scan/", "x = (")])
+def test_what_could_not_be_read_stays_in_the_box(client, path, text):
+    assert f"{text}</textarea>" in client.post(path, {"text": text}).text
+
+
+def test_a_teams_entry_for_an_oom_keeps_the_memory_bar(client, tmp_path, monkeypatch):
+    page = "---\ntitle: Use the big partition\nsummary: a\nsignatures: CUDA out of memory\n---\n"
+    (tmp_path / "big.md").write_text(page)
+    monkeypatch.setenv("KB_PATH", str(tmp_path))
+    page = client.post("/", {"text": TRACE}).text
+    assert re.search(r'(?s)<h1><a href="/entries/big/.*rect class="tensors".*/cuda-out-of-m', page)
+    assert "more than one problem" not in page
 
 
 def test_a_diagnosis_marks_the_line_folds_the_noise_and_is_not_kept(client, caplog, capfd):

@@ -12,6 +12,7 @@ from kb.errors import InputError, TooLargeError
 from kb.text import size_text
 
 _SUGGESTIONS = 5
+_MOST_TO_MEND = 100_000  # characters
 
 
 def _is_api(request: HttpRequest) -> bool:
@@ -24,13 +25,21 @@ def refuse(request: HttpRequest, status: int, message: str) -> HttpResponse:
     return render(request, "refusal.html", {"error": message, "status": status}, status=status)
 
 
+def text_to_mend(request: HttpRequest) -> str:
+    """What goes back into the box, so that it need not be pasted again."""
+    text = request.POST.get("text", "")
+    return text if len(text) <= _MOST_TO_MEND else ""
+
+
 def bad_input(request: HttpRequest, error: InputError, template: str = "") -> HttpResponse:
     """With `template`, the error stands above that page's form."""
     if isinstance(error, TooLargeError):
         advice = _("the command line takes more, as in `kb diagnose FILE` or `kb scan FILE`")
         return refuse(request, 413, f"{error}; {advice}")
     if template:
-        return render(request, template, {"error": str(error)}, status=400)
+        return render(
+            request, template, {"error": str(error), "query": text_to_mend(request)}, status=400
+        )
     return refuse(request, 400, str(error))
 
 

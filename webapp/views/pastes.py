@@ -13,12 +13,13 @@ from django.views.decorators.http import require_http_methods
 
 from kb import knowledge
 from kb.content.body import Prose
+from kb.content.entry import Entry
 from kb.content.page import build_page
 from kb.diagnose.excerpt import excerpt
 from kb.diagnose.log import as_file
 from kb.errors import InputError
 from kb.replies import checkup_markdown, consultation_markdown
-from kb.scan.report import Report
+from kb.scan.report import Finding, Report
 from kb.scan.rules import rules
 from kb.scan.scanner import scan_text
 from kb.text import decode
@@ -93,11 +94,12 @@ def scan(request: HttpRequest, data: bytes) -> HttpResponse:
 
 
 def _diagnosis_page(request: HttpRequest, consulted: Consulted) -> HttpResponse:
-    paste, answer = consulted
+    paste, answer, report = consulted
     library, diagnosis = knowledge.current().library, answer.diagnosis
     context: dict[str, object] = {
         "checkup": answer.shown_checkup,
         "markdown": consultation_markdown(answer, library),
+        "findings": _findings(report) if report else [],
     }
     if not answer.has_error:
         return render(request, "checkup.html", context)
@@ -107,10 +109,14 @@ def _diagnosis_page(request: HttpRequest, consulted: Consulted) -> HttpResponse:
     best = diagnosis.matches[0]
     page = build_page(best.entry, library)
     renderer, own_fix = Renderer(page), best.reading.fix if best.reading else ""
-    card = best.reading.card if best.reading else None
+    # A team's entry may lead, with kb's own reading of that line behind it.
+    readings = (each.reading for each in diagnosis.matches if each.line == best.line)
+    reading = next(filter(None, readings), None)
     context |= {
         "best": best,
-        "bar": card and memory_bar(card),
+        "reading": reading,
+        "bar": memory_bar(reading.card) if reading and reading.card else None,
+        "has_more": diagnosis.unknown_error or any(m.line != best.line for m in diagnosis.matches),
         "lead": renderer.html([Prose(own_fix, 1)] if own_fix else page.lead),
         "first_fix": "" if own_fix else renderer.html(page.first_fix),
         "other_fixes": list(map(renderer.anchor, page.fix_headings[0 if own_fix else 1 :])),
@@ -118,11 +124,16 @@ def _diagnosis_page(request: HttpRequest, consulted: Consulted) -> HttpResponse:
     return render(request, "diagnosis.html", context)
 
 
+def _findings(report: Report) -> list[tuple[Finding, Entry]]:
+    return [(each, knowledge.current().library.get(each.id)) for each in report.findings]
+
+
 def _scan_page(request: HttpRequest, report: Report) -> HttpResponse:
     library = knowledge.current().library
     context = {
         "report": report,
-        "findings": [(each, library.get(each.id)) for each in report.findings],
+        "query": errors.text_to_mend(request) if report.troubles else "",
+        "findings": _findings(report),
         "checked": [library.get(each) for each in rules()],
     }
     return render(request, "findings.html", context)

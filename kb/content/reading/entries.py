@@ -1,16 +1,18 @@
 """The file as a whole."""
 
 import os
+import re
 from typing import NamedTuple
 
-from kb.content.address import Address
+from kb.content.address import Address, as_name
 from kb.content.body import Block, Heading, read_body
 from kb.content.entry import Entry, Located, Source
-from kb.content.faults import Faults
+from kb.content.faults import Faults, did_you_mean
 from kb.content.files import read_text
 from kb.content.reading import plans, signatures
 from kb.content.reading.fields import Fields
 
+_URL = r"https?://\S+"
 _KEYS = (
     "title", "summary", "title_zh", "summary_zh", "keywords", "phrases", "signatures", "related",
     "sources", "verify",
@@ -42,15 +44,19 @@ def read_entry(address: Address, faults: Faults) -> Entry | None:
     parts = read_parts(faults)
     if parts is None:
         return None
-    fields = Fields.parse(parts.front_matter, _KEYS, faults)
+    fields = Fields.parse(parts.front_matter, None if address.is_local else _KEYS, faults)
     if fields is None:
         return None
     fields.require("title", "summary")
+    # A team's editor adds keys of its own, such as author. Only a slip in one of kb's is a fault.
+    for key in fields:
+        if key not in _KEYS and (hint := did_you_mean(key, _KEYS, cutoff=0.85)):
+            fields.complain(key, f"unknown key '{key}'{hint}")
     verify = fields.child("verify", plans.KEYS)
     if address.is_local and not os.path.exists(address.script_path):  # noqa: PTH110 - never raises
         verify = None  # a page copied without its script has no evidence
-    messages = fields.children("signatures", signatures.KEYS, short_for=("text", "sample"))
-    sources = fields.children("sources", ("title", "url"), short_for=("title", "url"))
+    messages = fields.children("signatures", signatures.KEYS, short_for="text")
+    sources = fields.children("sources", ("title", "url"), short_for="title")
     title, body = fields.text("title"), parts.body
     if body and isinstance(body[0], Heading) and body[0].text.lower() == title.lower():
         body = body[1:]
@@ -60,11 +66,11 @@ def read_entry(address: Address, faults: Faults) -> Entry | None:
         summary=fields.text("summary"),
         title_zh=fields.text("title_zh"),
         summary_zh=fields.text("summary_zh"),
-        keywords=fields.texts("keywords"),
+        keywords=sum(map(fields.texts, ("keywords", "tags", "aliases")), ()),
         phrases=fields.texts("phrases"),
         signatures=tuple(map(signatures.read_signature, messages)),
         related=tuple(
-            Located(name, line)
+            Located(as_name(name), line)
             for text, line in fields.located_texts("related")
             for name in text.replace(",", " ").split()
         ),
@@ -75,5 +81,5 @@ def read_entry(address: Address, faults: Faults) -> Entry | None:
 
 
 def _read_source(fields: Fields) -> Source:
-    fields.require("title", "url")
-    return Source(fields.text("title"), fields.matching("url", r"https?://\S+", "https://..."))
+    title, url = fields.text("title"), fields.matching("url", _URL, "https://...")
+    return Source(title or url, url or (title if re.fullmatch(_URL, title) else ""))

@@ -5,7 +5,7 @@ keep what was typed: the version 2.10 does not become 2.1, nor the keyword "no" 
 """
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from enum import StrEnum
 from typing import TypeVar
 
@@ -25,15 +25,17 @@ def _line(node: yaml.Node) -> int:
     return int(node.start_mark.line) + _FIRST_LINE
 
 
-def _hint(key: str, known: Collection[str]) -> str:
-    return did_you_mean(key, known) or f"; use {', '.join(known)}, and quote text that has ': '"
-
-
-def _spelled_out(node: yaml.Node, keys: Iterable[str]) -> yaml.Node:
+def _spelled_out(node: yaml.Node, key: str, known: Collection[str]) -> yaml.Node:
+    """An item that is only text, as a mapping. YAML takes `OSError: no space` for one by itself."""
+    if isinstance(node, yaml.MappingNode) and len(node.value) == 1:
+        words = [each.value for each in node.value[0] if isinstance(each, yaml.ScalarNode)]
+        if len(words) == 2 and words[0].lower() not in known:
+            node = yaml.ScalarNode("", ": ".join(words), node.start_mark)
     if not isinstance(node, yaml.ScalarNode):
         return node
-    pairs = [(yaml.ScalarNode("", key, node.start_mark), node) for key in keys]
-    return yaml.MappingNode("", pairs, node.start_mark)
+    return yaml.MappingNode(
+        "", [(yaml.ScalarNode("", key, node.start_mark), node)], node.start_mark
+    )
 
 
 class Fields:
@@ -52,12 +54,12 @@ class Fields:
             if key in self._values:
                 faults.add(_line(key_node), f"'{key}' is given twice")
             elif known is not None and key not in known:
-                faults.add(_line(key_node), f"unknown key '{key}'{_hint(key, known)}")
+                faults.add(_line(key_node), f"unknown key '{key}'{did_you_mean(key, known)}")
             elif value.value != "":
                 self._values[key], self._lines[key] = value, _line(key_node)
 
     @classmethod
-    def parse(cls, text: str, known: Collection[str], faults: Faults) -> "Fields | None":
+    def parse(cls, text: str, known: Collection[str] | None, faults: Faults) -> "Fields | None":
         if len(text) > MAX_CHARACTERS:
             faults.add(1, f"the front matter is over the limit of {MAX_CHARACTERS:,} characters")
             return None
@@ -66,7 +68,8 @@ class Fields:
         except (yaml.YAMLError, RecursionError) as error:
             mark = getattr(error, "problem_mark", None)
             problem = getattr(error, "problem", None) or getattr(error, "reason", "too deep")
-            faults.add(mark.line + _FIRST_LINE if mark else 1, f"invalid YAML: {problem}")
+            hint = "; put quotes around text that has ': ' or starts with a sign"
+            faults.add(mark.line + _FIRST_LINE if mark else 1, f"invalid YAML: {problem}{hint}")
             return None
         if node is None:
             faults.add(1, "the front matter is empty")
@@ -126,11 +129,11 @@ class Fields:
     def child(self, key: str, known: Collection[str] | None) -> "Fields | None":
         return Fields(self._values[key], known, self.faults) if key in self._values else None
 
-    def children(
-        self, key: str, known: Collection[str], short_for: Iterable[str]
-    ) -> list["Fields"]:
+    def children(self, key: str, known: Collection[str], short_for: str) -> list["Fields"]:
         """An item that is plain text stands for a mapping with that text under `short_for`."""
-        return [Fields(_spelled_out(n, short_for), known, self.faults) for n in self._items(key)]
+        return [
+            Fields(_spelled_out(n, short_for, known), known, self.faults) for n in self._items(key)
+        ]
 
     def _items(self, key: str) -> list[yaml.Node]:
         """A list's items; a lone value counts as a list of one."""
