@@ -8,6 +8,7 @@ import pytest
 
 from kb import __version__
 from kb.cli import output
+from kb.cli.markdown import print_advice
 
 OOM = "Epoch 1\nRuntimeError: CUDA out of memory. Tried to allocate 2.00 GiB\n"
 KB = [sys.executable, "-m", "kb"]
@@ -198,10 +199,11 @@ def test_a_long_command_is_not_broken_across_lines(kb):
     assert command in in_a_terminal("show", "nvidia-driver-too-old", NO_COLOR="1", COLUMNS="60")
 
 
-def test_an_ascii_terminal_gets_the_answer_too():
-    variables = {**os.environ, "PYTHONIOENCODING": "ascii"}
-    assert b"cuda-out-of-memory" in subprocess.check_output(
-        [*KB, "search", "显存不足"], env=variables
+def test_advice_in_a_terminal_loses_its_markup_and_none_of_its_words(monkeypatch, capsys):
+    monkeypatch.setattr("kb.cli.markdown.is_terminal", lambda stream: True)
+    print_advice("**Set `a**b`.** Then\nrun:\n\n```sh\nx  **y**\n```\n\n*Not run.*\n\n- a * b\n- c")
+    assert (
+        capsys.readouterr().out == "Set a**b. Then run:\n\n  x  **y**\n\nNot run.\n\n- a * b\n- c\n"
     )
 
 

@@ -210,9 +210,7 @@ def test_new_code_does_not_trust_the_old_cache(content, monkeypatch, tmp_path):
 
 
 def test_threads_share_the_index_and_the_entries(request):
-    queries = (
-        (Path(__file__).parents[1] / "benchmarks/questions.txt").read_text("utf-8").split("\n")[:-1]
-    )
+    queries = (Path(__file__).parent / "questions.txt").read_text("utf-8").split("\n")[:-1]
     interval = sys.getswitchinterval()
     request.addfinalizer(lambda: sys.setswitchinterval(interval))
     sys.setswitchinterval(1e-5)

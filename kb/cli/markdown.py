@@ -1,17 +1,63 @@
-"""Printing Markdown: drawn by rich in a terminal, and left as it is in a pipe."""
+"""Printing an entry's Markdown: drawn in a terminal, and left as it is in a pipe.
 
+A paste is never read as Markdown.
+"""
+
+import re
 import sys
 
-from kb.cli import output
+from kb.cli.output import indented, is_terminal, styled
 from kb.text import printable
 
+_FENCED = r"(?ms)^(`{3,})(\w*)\n(.*?)\n\1$"
+_CHANGES = {"+": "green", "-": "red"}
 
-def print_markdown(markdown: str) -> None:
-    """Only for the entries' own text: a paste is never read as Markdown."""
-    markdown = printable(markdown)
-    if output.is_terminal(sys.stdout):
+
+def print_page(markdown: str) -> None:
+    if is_terminal(sys.stdout):
         from kb.cli.terminal import draw_markdown
 
-        draw_markdown(markdown)
+        draw_markdown(printable(markdown))
     else:
-        print(markdown)
+        print(printable(markdown))
+
+
+def print_advice(markdown: str) -> None:
+    """A few paragraphs and some code, without rich, which takes longer to load than a diagnosis."""
+    if not is_terminal(sys.stdout) or "\n|" in markdown:
+        print_page(markdown)
+        return
+    *parts, last = re.split(_FENCED, printable(markdown))
+    blocks = []
+    for prose, _, language, code in zip(*[iter(parts)] * 4, strict=True):
+        blocks += [*_paragraphs(prose), _code(code, is_difference=language == "diff")]
+    print("\n\n".join([*blocks, *_paragraphs(last)]))
+
+
+def _code(code: str, *, is_difference: bool) -> str:
+    """Never wrapped, so that it can be copied."""
+    colours = _CHANGES if is_difference else {}
+    return "\n".join(
+        f"  {styled(line, colours.get(line[:1], 'cyan'))}" for line in code.split("\n")
+    )
+
+
+def _paragraphs(prose: str) -> list[str]:
+    paragraphs = []
+    for paragraph in filter(str.strip, prose.split("\n\n")):
+        items = re.split(r"\n(?= *(?:[-*]|\d+\.) )", paragraph.strip())
+        text = "\n".join(indented(" ".join(each.split()), 0) for each in items)
+        paragraphs.append(_emphasised(text))
+    return paragraphs
+
+
+def _emphasised(text: str) -> str:
+    shown, is_bold = "", False
+    for piece in re.split(r"(`[^`]+`|\*\*|^\*[^*]+\*$)", text):
+        if piece == "**":
+            is_bold = not is_bold
+        elif piece[:1] in ("`", "*") and piece[0] == piece[-1] and len(piece) > 2:
+            shown += styled(piece[1:-1], "cyan" if piece[0] == "`" else "dim")
+        elif piece:
+            shown += styled(piece, "bold") if is_bold else piece
+    return shown

@@ -3,7 +3,7 @@
 import sys
 
 from kb.cli import output
-from kb.cli.markdown import print_markdown
+from kb.cli.markdown import print_advice
 from kb.cli.output import indented, styled
 from kb.content.library import Library
 from kb.content.page import build_page
@@ -37,7 +37,7 @@ def print_report(diagnosis: Diagnosis, library: Library, *, numbered: bool = Tru
         _print_card(card)
     print()
     page = build_page(best.entry, library)
-    print_markdown(first_fix(best, page) + ("" if card or others else short_change(page)))
+    print_advice(first_fix(best, page) + ("" if card or others else short_change(page)))
     print(f"\nAll causes and fixes: {_command(best.entry.id)}")
     if diagnosis.related:
         ids = ", ".join(entry.id for entry in diagnosis.related[:_RELATED])

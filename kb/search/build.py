@@ -1,19 +1,16 @@
-"""Writing the index. Imported only when it has to be built, since reading entries is slow."""
+"""Weighing every term of every entry. Imported only when the index has to be built."""
 
 import re
 from collections import Counter, defaultdict
-from typing import Any
-
-from whoosh.codec.whoosh3 import W3Codec
-from whoosh.filedb.filestore import RamStorage
 
 from kb.content.body import Heading, Prose, TypedCode
 from kb.content.entry import Entry
 from kb.content.faults import Faults
 from kb.content.library import Library
 from kb.content.script import read_script
-from kb.search.schema import AREA, IN_PASSING, PROMINENT, SPELLING, schema
+from kb.search.schema import AREA, IN_PASSING, PROMINENT, SPELLING
 from kb.search.tokens import entry_terms, word_pairs
+from kb.search.writer import Postings, write_index
 
 _PART_WEIGHTS = {
     "title": 6.0, "keywords": 4.0, "phrases": 4.0, "summary": 2.0, "messages": 1.0, "body": 0.4,
@@ -24,32 +21,31 @@ _LENGTH_EFFECT = 0.5  # BM25's b
 _Parts = dict[str, Counter[str]]
 
 
-class _Memory(RamStorage):  # type: ignore[misc]
-    def temp_storage(self, name: str | None = None) -> Any:
-        return RamStorage()  # Whoosh's own is a folder that every process shares, on a disk
-
-
 def build_index(library: Library) -> dict[str, bytes]:
     """Whoosh's files, by name."""
-    storage = _Memory()
-    links = Counter(link.text for entry in library for link in entry.related)
-    links.update(entry.plan.diagnosed_as for entry in library if entry.plan)
     counted = [_count_terms(entry) for entry in library]
     averages = {
         part: sum(each[part].total() for each in counted) / (len(counted) or 1) or 1
         for part in _PART_WEIGHTS
     }
-    codec = W3Codec(compression=0)  # most terms have a posting or two, which it only slows down
-    codec.length_stats = False  # lengths are in the weights; looking them up is a tenth of the work
-    with storage.create_index(schema()).writer(codec=codec, compound=False) as writer:
-        for entry, parts in zip(library, counted, strict=True):
-            prominent = " ".join((entry.title, entry.summary, *entry.keywords, *entry.phrases))
-            fields = _weighted_terms(parts, averages) | {
-                SPELLING: dict.fromkeys(re.findall("[a-z]{4,60}", prominent.lower()), 1.0),
-                AREA: {entry.area: 1.0},
-            }
-            writer.add_document(entry=entry.as_json(), links=links[entry.id], **fields)
-    return dict(storage.files)
+    postings: Postings = {
+        name: defaultdict(list) for name in (PROMINENT, IN_PASSING, SPELLING, AREA)
+    }
+    for document, (entry, parts) in enumerate(zip(library, counted, strict=True)):
+        prominent = {term for part, counts in parts.items() if part != "body" for term in counts}
+        for term, weight in _weights(parts, averages).items():
+            postings[PROMINENT if term in prominent else IN_PASSING][term].append(
+                (document, weight)
+            )
+        written = " ".join((entry.title, entry.summary, *entry.keywords, *entry.phrases))
+        for word in set(re.findall("[a-z]{4,60}", written.lower())):
+            postings[SPELLING][word].append((document, 1))
+        postings[AREA][entry.area].append((document, 1))
+
+    links = Counter(link.text for entry in library for link in entry.related)
+    links.update(entry.plan.diagnosed_as for entry in library if entry.plan)
+    stored = [{"entry": entry.as_json(), "links": links[entry.id]} for entry in library]
+    return write_index(postings, stored)
 
 
 def _count_terms(entry: Entry) -> _Parts:
@@ -60,7 +56,7 @@ def _count_terms(entry: Entry) -> _Parts:
     return parts
 
 
-def _weighted_terms(parts: _Parts, averages: dict[str, float]) -> dict[str, dict[str, float]]:
+def _weights(parts: _Parts, averages: dict[str, float]) -> dict[str, float]:
     """BM25F's term frequency: counts add up over the parts, each by its weight and length."""
     weights: dict[str, float] = defaultdict(float)
     for part, counts in parts.items():
@@ -68,11 +64,7 @@ def _weighted_terms(parts: _Parts, averages: dict[str, float]) -> dict[str, dict
         each_time = _PART_WEIGHTS[part] / (1 + _LENGTH_EFFECT * (length - 1))
         for term, count in counts.items():
             weights[term] += count * each_time
-    prominent = {term for part, counts in parts.items() if part != "body" for term in counts}
-    return {
-        PROMINENT: {term: weight for term, weight in weights.items() if term in prominent},
-        IN_PASSING: {term: weight for term, weight in weights.items() if term not in prominent},
-    }
+    return weights
 
 
 def _texts(entry: Entry) -> dict[str, str]:

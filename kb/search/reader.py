@@ -41,7 +41,7 @@ class Reader:
         return [each.decode() for each in self._reader.expand_prefix(SPELLING, letter)]
 
     def _stored(self, document: int) -> dict[str, Any]:
-        return dict(self._reader.stored_fields(document))
+        return dict(self._reader.stored_fields(document)["fields"])
 
     def _postings(self, term: str) -> Postings:
         return Postings(self._weights(PROMINENT, term), self._weights(IN_PASSING, term))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
+from itertools import compress, count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from typing import NamedTuple
 _UNIT = re.compile(r"([a-z0-9]+|[\u3400-\u9fff])")
 # Far cruder than the stemmer, which would take milliseconds of every search for this many words.
 _ENDING = re.compile(r"(?<=[a-z]{3})(?:ing|ed|es|(?<!s)s|e|ly)\b")
-_NEGATION = re.compile(r"\b(?:can ?not|[a-z]+n['’]t|(?:does|is|do|ca|wo)nt)\b")
+_NEGATION = re.compile(r"\b(?:can ?not|[a-z]++(?<=[a-z]n)['’]t|(?:does|is|do|ca|wo)nt)\b")
 
 # The figures in a question are its writer's own, but their kind says what it is about.
 _FIGURES = {
@@ -21,7 +22,9 @@ _FIGURES = {
     "~usage": r"[0-9]{1,4}%",
     "~llm": r"[0-9.]{1,4}b",
 }
-_FIGURE = re.compile(rf"(?<![a-z0-9_.])(?:({')|('.join(_FIGURES.values())}))(?![a-z0-9_])")
+_FIGURE = re.compile(
+    rf"(?<![a-z0-9_.])(?=[a-z]{{0,3}}+[0-9.])(?:({')|('.join(_FIGURES.values())}))(?![a-z0-9_])"
+)
 
 
 class Mention(NamedTuple):
@@ -56,7 +59,7 @@ def mentions(text: str) -> Iterator[Mention]:
     pieces = _UNIT.split(text)  # a gap, a unit, a gap and so on
     units = tuple(map(_without_ending, pieces[1::2]))
     concepts = _concepts()
-    for start in range(len(units)):
+    for start in compress(count(), map(concepts.__contains__, zip(units))):  # most begin none
         end = start + 1
         while end <= len(units) and (terms := concepts.get(units[start:end])) is not None:
             for term in terms:

@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from kb.cli.markdown import print_markdown
+    from kb.cli.markdown import print_page
     from kb.content.markdown import page_json, page_markdown
     from kb.content.page import build_page
 
@@ -30,7 +30,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.json:
         print_json(page_json(page))
     elif not arguments.script:
-        print_markdown(page_markdown(page))
+        print_page(page_markdown(page))
     elif page.script:
         print(printable(page.script.source), end="")
     else:
