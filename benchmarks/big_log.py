@@ -1,19 +1,17 @@
 """`kb diagnose` on a large log, beside ripgrep looking for the same literals.
 
-python benchmarks/big_log.py [MEGABYTES...]
+python -m benchmarks.big_log [MEGABYTES...]
 """
 
 import json
-import os
 import random
 import shutil
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
+from benchmarks.timing import measure
 from kb.content.library import Library
 
 RUNS = 5
@@ -42,17 +40,6 @@ def a_megabyte_of_log() -> bytes:
         lines.append(line)
         size += len(line)
     return b"".join(lines) + b"\n"
-
-
-def measure(command: list[str]) -> tuple[float, float, bytes]:
-    """Seconds, peak megabytes and output."""
-    started = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-        assert process.stdout
-        output = process.stdout.read()
-        usage = os.wait4(process.pid, 0)[2]
-        process.returncode = 0
-    return time.perf_counter() - started, usage.ru_maxrss / 1000, output
 
 
 def compare(folder: Path, megabytes: int) -> bool:

@@ -1,6 +1,6 @@
 """How many bugs `kb scan` finds when they are planted in real code.
 
-    python benchmarks/planted_bugs.py FOLDER [--misses RULE]
+    python -m benchmarks.planted_bugs FOLDER [--misses RULE]
 
 Each mutation finds its places by plain syntax, and shares no code with the rules. A copy of the
 file gets one bug, which counts as found if its rule then fires more often than on the original.

@@ -1,28 +1,19 @@
 """`kb scan` beside pyflakes on one tree: by default, the installed sources of torch.
 
-    pip install pyflakes && python benchmarks/scan_speed.py [FOLDER]
+    python -m benchmarks.scan_speed [FOLDER]
 
 It exits with 1 if kb is the slower, or takes more memory than its budget.
 """
 
-import os
 import statistics
-import subprocess
 import sys
 import sysconfig
-import time
 from pathlib import Path
+
+from benchmarks.timing import measure
 
 BUDGET_MB = 200
 ROUNDS = 3
-
-
-def measure(command: list[str]) -> tuple[float, float]:
-    """Seconds, and the peak in MB."""
-    started = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    usage = os.wait4(process.pid, 0)[2]
-    return time.perf_counter() - started, usage.ru_maxrss * 1024 / 10**6
 
 
 def main() -> int:
@@ -33,7 +24,7 @@ def main() -> int:
         "pyflakes": [str(programs / "pyflakes"), folder],
     }
     # Taking turns exposes both commands to the same load.
-    rounds = [[measure(command) for command in commands.values()] for _ in range(ROUNDS)]
+    rounds = [[measure(command)[:2] for command in commands.values()] for _ in range(ROUNDS)]
     results = {}
     for name, runs in zip(commands, zip(*rounds, strict=True), strict=True):
         seconds, megabytes = results[name] = tuple(map(statistics.median, zip(*runs, strict=True)))

@@ -16,7 +16,7 @@ from benchmarks.timing import KB, Command, medians, report, seconds
 from kb.content.library import Library
 
 ROUNDS, FIRST_RUNS = 40, 5
-HERE = Path(__file__).parent
+PROJECT = Path(__file__).parents[1]
 SEARCH: Command = [KB, "search", "oom"]
 FIVE_WORDS: Command = [KB, "search", "gpu memory grows every epoch"]
 
@@ -29,8 +29,8 @@ def usual_runs(scratch: Path) -> bool:
         "Whoosh, reading postings": [*python, peers.WHOOSH_POSTINGS, scratch / "whoosh"],
         "tldr --version": [KB.with_name("tldr"), "--version"],
         "kb search oom": SEARCH,
-        "kb diagnose": [KB, "diagnose", HERE / "trace.log"],
-        "kb doctor REPORT": [KB, "doctor", HERE.parent / "tests" / "doctor" / "h100.txt"],
+        "kb diagnose": [KB, "diagnose", PROJECT / "docs" / "train.log"],
+        "kb doctor REPORT": [KB, "doctor", PROJECT / "tests" / "doctor" / "h100.txt"],
     }
     seconds(SEARCH)  # builds the index
     times = medians(ROUNDS, {name: partial(seconds, each) for name, each in commands.items()})

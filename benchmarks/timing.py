@@ -1,5 +1,6 @@
 """Timing whole processes."""
 
+import os
 import statistics
 import subprocess
 import sys
@@ -28,3 +29,14 @@ def report(name: str, figure: str, is_met: bool | None = None, target: str = "")
     verdict = "" if is_met is None else f"{'met' if is_met else 'MISSED'}: {target}"
     print(f"{name:44}{figure:24}{verdict}")
     return is_met is False
+
+
+def measure(command: Command) -> tuple[float, float, bytes]:
+    """Seconds, peak megabytes and output, whatever its exit status."""
+    started = time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        assert process.stdout
+        output = process.stdout.read()
+        usage = os.wait4(process.pid, 0)[2]
+        process.returncode = 0
+    return time.perf_counter() - started, usage.ru_maxrss * 1024 / 10**6, output

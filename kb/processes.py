@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO
 
 _KEPT_OUTPUT_BYTES = 1_000_000
 _DYING_SECONDS = 5
@@ -64,6 +64,6 @@ def run(
         return Finished(status, last_part(stderr))
 
 
-def last_part(file: BinaryIO) -> str:
+def last_part(file: IO[bytes]) -> str:
     file.seek(max(0, file.seek(0, os.SEEK_END) - _KEPT_OUTPUT_BYTES))
     return file.read().decode(errors="replace")

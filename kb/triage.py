@@ -12,12 +12,13 @@ from kb.consult import Consultant, Consultation
 from kb.diagnose.frames import EXCEPTION
 from kb.diagnose.sharing import without_private_parts
 from kb.diagnose.sieve import Stretch
+from kb.encoding import decode
 from kb.errors import InputError, TooLargeError
 from kb.scan.limits import MAX_CODE_BYTES, Limits
 from kb.scan.report import Report
 from kb.scan.scanner import scan_text
 from kb.scan.source import is_notebook
-from kb.text import decode, gettext_noop
+from kb.text import gettext_noop
 
 SHORT_LINE = 120  # characters
 _LONGEST_QUESTION, _MOST_LINES = 2000, 12

@@ -93,12 +93,13 @@ def test_a_busy_process_sees_an_edit_within_a_second(team, installed, monkeypatc
         QUOTA.replace("\n", "\r\n").encode(),
         QUOTA.replace("\n", "\r\n").encode("utf-16"),
         QUOTA.encode("gbk"),
+        QUOTA.replace(" ", "\xa0").encode(),
         QUOTA.replace("## Symptoms", "## SYMPTOMS").replace("## Fixes", "# fix:").encode(),
         QUOTA.replace("keywords:", "author: Li\ndate: 2026-01-02\ntags:").encode(),
         QUOTA.replace("title:", "Title:").replace("giraffe", "[giraffe]").encode(),
         QUOTA.replace("---\nWrite", "---\n# Jobs die when the quota is full\nWrite").encode(),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_file_gives_the_same_entry_however_it_was_saved(team, kb, data):
     clean = kb("show", "quota", "--json").json
@@ -113,6 +114,7 @@ def test_a_file_gives_the_same_entry_however_it_was_saved(team, kb, data):
     ("name", "entry_id", "area"),
     [
         ("NFS_Quota notes.MD", "nfs-quota-notes", "local"),
+        ("License.markdown", "license", "local"),
         ("Storage/old/nfs.md", "nfs", "storage"),
         ("entries/data/nfs.md", "nfs", "data"),
         ("集群/磁盘配额.md", "磁盘配额", "集群"),

@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kb.text import decode, one_line, printable
+from kb.encoding import decode
+from kb.text import one_line, printable
 
 TEXT = "RuntimeError: 显存不足\nsecond line\n"
 

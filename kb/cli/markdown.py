@@ -46,9 +46,14 @@ def _paragraphs(prose: str) -> list[str]:
     paragraphs = []
     for paragraph in filter(str.strip, prose.split("\n\n")):
         items = re.split(r"\n(?= *(?:[-*]|\d+\.) )", paragraph.strip())
-        text = "\n".join(indented(" ".join(each.split()), 0) for each in items)
-        paragraphs.append(_emphasised(text))
+        paragraphs.append(_emphasised("\n".join(map(_wrapped, items))))
     return paragraphs
+
+
+def _wrapped(text: str) -> str:
+    """Not within a command, which someone may copy."""
+    joined = re.sub("`[^`]+`", lambda code: code[0].replace(" ", "\xa0"), " ".join(text.split()))
+    return indented(joined, 0).replace("\xa0", " ")
 
 
 def _emphasised(text: str) -> str:

@@ -29,22 +29,24 @@ class _Channel:
 
     def __init__(self, destination: int) -> None:
         self._destination = destination
-        self.is_terminal = os.isatty(destination) and sys.platform != "win32"
-        self._source, self.inlet = os.openpty() if self.is_terminal else os.pipe()
         self._is_waiting = False
         self._bytes = 0
         self._feeding = threading.Lock()
         self.fault: OSError | None = None
-        if self.is_terminal:
+        self.is_terminal = sys.platform != "win32" and os.isatty(destination)
+        if sys.platform != "win32" and self.is_terminal:
             import tty
 
+            self._source, self.inlet = os.openpty()
             tty.setraw(self.inlet)  # the real terminal translates line ends; this one must not
             self.match_size()
             # A pager that cannot open this one for its keys turns to the real terminal.
             os.fchmod(self.inlet, stat.S_IWUSR)
+        else:
+            self._source, self.inlet = os.pipe()
 
     def match_size(self) -> None:
-        if self.is_terminal:
+        if sys.platform != "win32" and self.is_terminal:
             import termios
 
             with contextlib.suppress(OSError, termios.error):
@@ -124,7 +126,7 @@ class Child:
         numbers = {
             getattr(signal, name) for name in (*_PASSED_ON, *_RESIZED) if hasattr(signal, name)
         }
-        if hasattr(signal, "sigwaitinfo"):
+        if sys.platform == "linux":
             signal.pthread_sigmask(signal.SIG_BLOCK, numbers)
             threading.Thread(target=self._await_signals, args=[numbers], daemon=True).start()
         else:  # with no way to learn the sender, Ctrl-C is the likely one
@@ -132,6 +134,8 @@ class Child:
                 signal.signal(number, lambda each, _: self._pass_on(each, each == signal.SIGINT))
 
     def _await_signals(self, numbers: set[int]) -> None:
+        if sys.platform != "linux":
+            raise NotImplementedError
         while True:
             received = signal.sigwaitinfo(numbers)
             # A terminal that hangs up tells only the leader of its session, which kb may be.
@@ -142,7 +146,7 @@ class Child:
         if signal.Signals(number).name in _RESIZED:
             for channel in self._channels:
                 channel.match_size()
-            if any(channel.is_terminal for channel in self._channels):
+            if sys.platform != "win32" and any(channel.is_terminal for channel in self._channels):
                 self._process.send_signal(signal.SIGWINCH)
         elif time.monotonic() > self._ended_at + _TICK_SECONDS * _QUIET_TICKS:
             os._exit(128 + number)  # only kb is left to stop, perhaps behind a slow reader

@@ -1,5 +1,6 @@
 """An entry's id and area, which come from where its file lies."""
 
+import os
 import re
 import unicodedata
 from pathlib import Path
@@ -30,6 +31,10 @@ class Address(NamedTuple):
     @property
     def script_path(self) -> Path:
         return self.root / "verify" / self.area / f"{self.id.replace('-', '_')}.py"
+
+    def resolve(self, link: str) -> Path:
+        """The file that a relative link in the entry leads to."""
+        return Path(os.path.normpath(self.path.parent / link))
 
     @property
     def fault(self) -> str:

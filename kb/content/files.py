@@ -3,7 +3,7 @@
 import stat
 
 from kb.content.faults import Faults
-from kb.text import decode
+from kb.encoding import decode
 
 MAX_FILE_BYTES = 1_000_000
 

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 MAX_FILES = 50_000  # in one folder of KB_PATH, of any kind
-_BESIDE_ENTRIES = {"readme", "contributing", "changelog", "license"}
 PAGES = (".md", ".markdown")
 
 
@@ -50,5 +49,4 @@ def _leads_to_another_folder(link: os.DirEntry[str]) -> bool:
 def entry_files(
     folder: Path, on_error: Callable[[OSError], None] = lambda error: None
 ) -> list[Path]:
-    found = (Path(each.path) for each in files_under(folder, PAGES, on_error))
-    return sorted(path for path in found if path.stem.lower() not in _BESIDE_ENTRIES)
+    return sorted(Path(each.path) for each in files_under(folder, PAGES, on_error))

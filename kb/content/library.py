@@ -10,10 +10,19 @@ from kb.content.address import Address, as_name, local_address, own_address
 from kb.content.areas import require_area
 from kb.content.entry import Entry
 from kb.content.faults import Fault, Faults
+from kb.content.files import read_text
 from kb.content.folders import entry_files, pages_folder
 from kb.errors import InputError
 from kb.paths import content_root, local_folders
 from kb.text import one_line
+
+_ABOUT_A_FOLDER = ("readme", "contributing", "changelog", "license")
+
+
+def _is_about_the_folder(path: Path) -> bool:
+    """Unless it has front matter: a team may well have a page on its license server."""
+    is_named_so = path.stem.lower() in _ABOUT_A_FOLDER
+    return is_named_so and not (read_text(Faults(path)) or "").lstrip().startswith("---")
 
 
 class Library:
@@ -38,7 +47,7 @@ class Library:
 
         seen = {each.path for each in self.addresses}  # one folder may lie within another
         for path in entry_files(pages_folder(folder), unreadable):
-            if path not in seen:
+            if path not in seen and not _is_about_the_folder(path):
                 self._add(local_address(folder, path))
 
     def _add(self, address: Address) -> None:

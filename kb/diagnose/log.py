@@ -9,8 +9,9 @@ from itertools import chain
 from typing import BinaryIO
 
 from kb.diagnose.sieve import Sieve, Stretch
+from kb.encoding import wide_encoding_of
 from kb.errors import InputError, TooLargeError
-from kb.text import gettext_noop, size_text, wide_encoding_of
+from kb.text import gettext_noop, size_text
 
 MAX_BYTES = 8 * 2**30
 _CHUNK_BYTES = 2**18

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
+from kb.encoding import decode
 from kb.scan.settings import SettingsFinder
-from kb.text import decode
 
 SUFFIXES = (".py", ".pyw", ".ipynb")
 _NOT_ONES_OWN = ("site-packages", "dist-packages", "node_modules", "__pycache__")

@@ -10,9 +10,10 @@ from pathlib import Path
 from pathspec import GitIgnoreSpec
 
 from kb.content.faults import did_you_mean
+from kb.encoding import decode
 from kb.errors import InputError
 from kb.scan.rules import rules
-from kb.text import decode, one_line
+from kb.text import one_line
 
 _KEYS = ("select", "ignore", "exclude")
 

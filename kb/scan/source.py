@@ -10,10 +10,11 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from kb.encoding import decode, encoding_of, unify_line_ends, wide_encoding_of
 from kb.errors import InputError, TooLargeError
 from kb.scan.limits import MAX_CODE_BYTES, MAX_NOTEBOOK_BYTES, USUAL, Limits, check_size
 from kb.scan.report import Place, Trouble
-from kb.text import decode, encoding_of, one_line, unify_line_ends, wide_encoding_of
+from kb.text import one_line
 
 TOO_DEEP = "nested too deeply to read"
 

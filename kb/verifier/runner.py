@@ -8,9 +8,9 @@ from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from typing import Any
 
-from kb.content.checks import runnable_script
 from kb.content.entry import Entry
 from kb.content.environments import environments_path, read_environments
+from kb.content.evidence_checks import runnable_script
 from kb.content.faults import Fault, Faults
 from kb.content.library import Library
 from kb.content.plan import Evidence, Measure, Phase, Plan, Role

@@ -17,12 +17,12 @@ from kb.content.entry import Entry
 from kb.content.page import build_page
 from kb.diagnose.excerpt import excerpt
 from kb.diagnose.log import as_file
+from kb.encoding import decode
 from kb.errors import InputError
 from kb.replies import checkup_markdown, consultation_markdown
 from kb.scan.report import Finding, Report
 from kb.scan.rules import rules
 from kb.scan.scanner import scan_text
-from kb.text import decode
 from kb.triage import Consulted, Question, triage
 
 from .. import limits

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 from kb.cli.inputs import open_knowledge, standard_input
 from kb.cli.output import indented, is_terminal, print_json, styled
-from kb.text import decode, one_line, split_at
+from kb.encoding import decode
+from kb.text import one_line, split_at
 
 if TYPE_CHECKING:
     from kb.search.index import Answer

@@ -28,7 +28,7 @@ def read_parts(faults: Faults) -> Parts | None:
     text = read_text(faults)
     if text is None:
         return None
-    lines = text.split("\n")
+    lines = text.replace("\xa0", " ").split("\n")  # copying from a web page leaves those
     rules = [number for number, line in enumerate(lines) if line.rstrip() == "---"]
     if len(rules) < 2 or any(line.strip() for line in lines[: rules[0]]):
         faults.add(1, "an entry starts with front matter between two lines of ---")

@@ -55,9 +55,11 @@ def packages() -> Iterator[dict[str, object]]:
 
 
 def glibc() -> str | None:
+    if sys.platform != "linux":
+        return None
     try:
         return (os.confstr("CS_GNU_LIBC_VERSION") or "").partition(" ")[2]
-    except (AttributeError, OSError, ValueError):
+    except (OSError, ValueError):
         return None
 
 
