@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 _REPORT_ANCHORS = ("PyTorch version", "NVIDIA-SMI", "Driver Version", "Versions of relevant")
 # A usual trace has none of these, and is spared loading the doctor.
 _SIGN_OF_A_REPORT = re.compile(
-    r"(?:torch|tensorflow)[^\n\d/\\.]{0,40}\d\.\d|(?:torch|tf)\.__version__|tensorflow version"
-    r"|driver version *:|name: torch\s"
+    r"(?:torch|tensorflow)[^\n\d/\\.]{0,40}\d\.\d++(?! ?[kmg]i?b)"
+    r"|(?:torch|tf)\.__version__|tensorflow version|driver version *:|name: torch\s"
 )
 _ERROR_WORD = re.compile(r"(?i)error|exception|fail|fatal|abort|错|失败")
 

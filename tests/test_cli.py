@@ -3,6 +3,7 @@ import os
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -160,8 +161,9 @@ def test_a_search_imports_nothing_heavy(kb):
 
 def test_a_usual_diagnosis_imports_nothing_heavy(kb):
     kb("list")
+    log = (Path(__file__).parents[1] / "docs" / "train.log").read_text()
     command = [sys.executable, "-X", "importtime", "-m", "kb", "diagnose"]
-    done = subprocess.run(command, input="CUDA out of memory", capture_output=True, text=True)
+    done = subprocess.run(command, input=log, capture_output=True, text=True)
     imported = {line.split("|")[-1].strip().partition(".")[0] for line in done.stderr.splitlines()}
     assert "ahocorasick_rs" in imported
     assert not imported & {"whoosh", "django", "rich", "yaml", "packaging", "dataclasses"}

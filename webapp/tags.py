@@ -4,11 +4,12 @@ import html
 from collections import Counter
 from functools import lru_cache
 from typing import Any
+from urllib.parse import quote
 
 from django.conf import settings
 from django.template import Library
 from django.urls import get_script_prefix, reverse
-from django.utils.html import conditional_escape, format_html
+from django.utils.html import conditional_escape, escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.text import capfirst
 from django.utils.translation import get_language
@@ -16,6 +17,7 @@ from django.utils.translation import gettext_lazy as _
 
 from kb import knowledge
 from kb.content.entry import Entry
+from kb.content.library import Library as Entries
 from kb.content.plan import Evidence
 from kb.search.tokens import is_chinese
 from kb.text import size_text
@@ -48,6 +50,7 @@ _LEVELS = {
     Evidence.NONE: _("No script"),
 }
 _FEATURED = 4
+_CURRENT = ' aria-current="true"'
 
 
 def reads_chinese() -> bool:
@@ -127,8 +130,22 @@ def limits() -> dict[str, int]:
 
 
 @register.simple_tag
-def area_names() -> list[str]:
-    return list(knowledge.current().library.areas())
+def area_filter(query: str, chosen: str | None) -> SafeString:
+    """The same search in each area. As a template's loop, it was a third of the page's time."""
+    start = f"?q={quote(query, safe='')}"
+    links = (
+        f'<a href="{start}{rest}"{_CURRENT * (name == (chosen or ""))}>{label}</a>'
+        for name, rest, label in _area_choices(knowledge.current().library, get_language())
+    )
+    return mark_safe(" ".join(links))
+
+
+@lru_cache(maxsize=len(settings.LANGUAGES))
+def _area_choices(library: Entries, language: str) -> list[tuple[str, str, str]]:
+    areas = (
+        (each, f"&amp;area={quote(each)}", escape(area_name(each))) for each in library.areas()
+    )
+    return [("", "", str(_("All"))), *areas]
 
 
 @register.simple_tag

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from kb.search.schema import AREA, IN_PASSING, PROMINENT, SPELLING
 
-_REMEMBERED = 4096
+_REMEMBERED = 30_000  # about as many terms as kb's own entries have, in some 30 MB
 
 
 class Postings(NamedTuple):

@@ -39,6 +39,9 @@ def test_every_link_on_the_site_leads_somewhere(client):
 def test_search(client):
     page = client.get("/search/", {"q": "显存不足"}).text
     assert re.search(r'href="/entries/([^/"]+)', page)[1] == "cuda-out-of-memory"
+    within = client.get("/search/", {"q": "gpu & memory", "area": "tensorflow"}).text
+    assert '"?q=gpu%20%26%20memory&amp;area=tensorflow" aria-current="true">TensorFlow<' in within
+    assert "/entries/cuda-out-of-memory/" not in within
     assert "Nothing found" in client.get("/search/", {"q": "xyzzy"}).text
     assert client.get("/search/", {"q": "x" * 10_001}).status_code == 400
 
