@@ -1,6 +1,5 @@
 """Getting text back out of JSON, HTML and colour codes."""
 
-import html
 import json
 import re
 from collections.abc import Iterator
@@ -35,9 +34,15 @@ def unpack(line: str) -> list[str]:
     if "<" in line:
         line = _TAG.sub("", _LINE_END_TAG.sub("\n", line))
     for _ in range(2):
-        line = _ENTITY.sub(lambda entity: html.unescape(entity[0]), line)
+        line = _ENTITY.sub(_character_of, line)
     pieces = line.rstrip("\r\n").replace("\r", "\n").split("\n")
     return [_COLOUR_REMAINS.sub("", printable(piece)) for piece in pieces]
+
+
+def _character_of(entity: re.Match[str]) -> str:
+    import html  # its table is slow to load, and seldom needed
+
+    return html.unescape(entity[0])
 
 
 def _is_escaped(line: str) -> bool:

@@ -8,6 +8,7 @@ import re
 import string
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable
+from functools import cached_property
 from typing import NamedTuple
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation, MatchKind
@@ -95,14 +96,7 @@ class Sieve:
     """Takes a log in any encoding in which ASCII is itself."""
 
     def __init__(self, anchors: Iterable[str]) -> None:
-        letters = {each: _letters(each.encode())[:_OVERLAP] for each in (*anchors, *_GENERAL_CLUES)}
-        self._english = _Clues(each for each in letters.values() if len(each) >= _MIN_CLUE)
-        self._chinese = _Clues(
-            anchor.encode(encoding)[:_OVERLAP]
-            for anchor, each in letters.items()
-            for encoding in ("utf-8", "gb18030")
-            if len(each) < _MIN_CLUE and not anchor.isascii()
-        )
+        self._anchors = list(anchors)
         self._unfinished = b""
         self._next = _Block(0, 1, b"")
         self._end: deque[_Block] = deque()
@@ -110,6 +104,18 @@ class Sieve:
         self._kept: list[_Block] = []
         self._kept_lines = 0
         self._owed = 1  # blocks still to be kept whatever they hold, starting with the first
+
+    @cached_property
+    def _clues(self) -> tuple[_Clues, _Clues]:
+        """In English and in Chinese. A log that is kept whole needs none."""
+        anchors = (*self._anchors, *_GENERAL_CLUES)
+        letters = {each: _letters(each.encode())[:_OVERLAP] for each in anchors}
+        return _Clues(each for each in letters.values() if len(each) >= _MIN_CLUE), _Clues(
+            anchor.encode(encoding)[:_OVERLAP]
+            for anchor, each in letters.items()
+            for encoding in ("utf-8", "gb18030")
+            if len(each) < _MIN_CLUE and not anchor.isascii()
+        )
 
     def feed(self, data: bytes) -> None:
         data = self._unfinished + data
@@ -128,9 +134,10 @@ class Sieve:
             self._before.append(block)
             return
         has_room = len(self._kept) < _CROWDED_BLOCKS
-        is_new = self._english.are_new_in(_letters(block.data), variants_count=has_room)
+        english, chinese = self._clues
+        is_new = english.are_new_in(_letters(block.data), variants_count=has_room)
         if not block.data.isascii():
-            is_new |= self._chinese.are_new_in(block.data, variants_count=has_room)
+            is_new |= chinese.are_new_in(block.data, variants_count=has_room)
         if is_new:
             self._keep(*self._before)
             self._before.clear()

@@ -32,6 +32,7 @@ async function suggest(text) {
 
 function onInput(event) {
   box.rows = Math.max(fewestRows, box.value.split("\n", MOST_ROWS).length);
+  box.classList.toggle("lines", box.value.trim().includes("\n"));
   if (event.isComposing) return; // half-typed pinyin is no query
   const text = box.value.trim();
   clearTimeout(timer);
