@@ -27,10 +27,11 @@ _SHARE_OF_CODE = 0.35  # the rest of a script is continuations and docstrings
 _CODE = re.compile(
     r"\s*+(?:import [\w.]+(?: as \w+|(?:, ?[\w.]+)*)\s*(?:#|$)|from [\w.]+ import |return\b|@\w"
     r"|(?:def|class|for|while|if|elif|with|else|try|except)\b.*:\s*(?:#|$)"
-    r"|[a-z_][\w.]*+(?:\[[^]]*+\]|(?:, ?[\w.]++)*+) ?[-+*/]?= ?[^=\s]"
+    r"|[a-z_][\w.]*+(?:\[[^]]*+\]|(?:, ?[\w.]++)*+) ?[-+*/]?= ?(?![^\s(]++ \w++=)[^=\s]"
     r"|[a-z_][\w.]*+\(.*[(),]\s*(?:#|$))",
     re.IGNORECASE | re.ASCII,
 )
+_DEFINITION = re.compile(r"^(?:import|from|def|class) ", re.MULTILINE)
 _SENTENCE = re.compile(
     r"[^\s#'\"].*?(?:[a-zA-Z]+,? [a-z']+,? [a-z]+|[\u3400-\u9fff]{2})|[\u3400-\u9fff]"
 )
@@ -138,7 +139,7 @@ def _code_in(text: str, limits: Limits) -> _Code | None:
     try:
         report = scan_text(text, limits=limits)
     except TooLargeError:
-        if is_mostly_code and not any(map(_TRACEBACK.match, lines[-_MOST_LINES * 10 :])):
+        if is_mostly_code and _DEFINITION.search(text, 0, _START):
             raise
         return None  # a long log, with lines that look like code
     if not report.troubles and not any(map(_is_output, lines)):

@@ -200,8 +200,9 @@ def test_an_upgrade_over_an_old_cache(cache, answers, old):
     assert sorted(cache.glob("*/*/*")) == files_in(cache) == paths
 
 
-def test_new_code_does_not_trust_the_old_cache(content, monkeypatch, tmp_path):
-    (code := tmp_path / "kb" / "search" / "tokens.py").parent.mkdir(parents=True)
+@pytest.mark.parametrize("name", ["search/tokens.py", "text.py"])
+def test_new_code_does_not_trust_the_old_cache(content, monkeypatch, tmp_path, name):
+    (code := tmp_path / "kb" / name).parent.mkdir(parents=True)
     monkeypatch.setattr("kb.content.version._PACKAGE", tmp_path / "kb")
     code.write_text("old")
     before = fingerprint(content.root)

@@ -22,6 +22,8 @@ def fingerprint(root: Path) -> str:
         watched += [(pages_folder(each), PAGES), (each / "verify", ".py")]
         versions.append(f"{each} {each.is_dir()}")
     versions += [_version(file) for folder, end in watched for file in files_under(folder, end)]
+    with os.scandir(_PACKAGE) as helpers:
+        versions += [_version(file) for file in helpers if file.name.endswith(".py")]
     return _digest("\n".join(sorted(versions)))
 
 

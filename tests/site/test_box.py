@@ -54,6 +54,7 @@ def test_a_short_question_is_sent_on_to_the_search(client, text):
         (SCRIPT + TRACE, DIAGNOSIS),
         (notebook({"output_type": "error", "traceback": TRACE.split("\n")}), DIAGNOSIS),
         (TRACE.replace(OOM, "KeyboardInterrupt").replace("/home", "/lib/python3"), "No entry"),
+        ("step=1 loss=0.5\n" * 20, "No error was found"),
         ("KeyError: 'label'", "No entry matches"),
         ("12:00:01 ERROR worker stopped\n12:00:02 bye", "No entry matches"),
         ("torch 2.14.1+cu130, Python 3.12, V100", REPORT),
@@ -84,7 +85,7 @@ def test_a_short_question_is_sent_on_to_the_search(client, text):
         ("ssh gpu07.corp.example.com hangs", "<h1>Search"),
         ("gated repo with hf_abcdefghijklmnop", "<h1>Search"),
     ],
-    ids=range(32),
+    ids=range(33),
 )
 def test_anything_else_is_answered_in_place_as_what_it_is(client, text, words):
     response = client.post("/", {"text": text})
@@ -108,6 +109,11 @@ def test_every_verify_script_is_taken_for_code(client):
 def test_a_dropped_log_is_read_however_it_was_saved(client, path, data):
     page = client.post(path, {"text": "left in the box", "file": io.BytesIO(data)}).text
     assert "Line 507 of your paste" in page
+
+
+@pytest.mark.parametrize("line", ["step=1 loss=0.5\n", "loss = 0.5\n"])
+def test_a_long_log_of_settings_is_not_refused_as_too_much_code(client, line):
+    assert DIAGNOSIS in client.post("/", {"text": line * 300_000 + TRACE}).text
 
 
 def test_a_gzipped_question_is_read_unpacked(client):
@@ -174,7 +180,7 @@ def test_what_is_small_to_send_but_costly_to_read_is_refused_too(client, monkeyp
     monkeypatch.setattr("webapp.limits.LOG_BYTES", 2**20)
     packed = io.BytesIO(gzip.compress(b"step\n" * 2**20))
     assert client.post("/", {"file": packed}).status_code == 413
-    assert client.post("/", {"text": "x = 1\n" * 20_000}).status_code == 413
+    assert client.post("/", {"text": SCRIPT + "x = 1\n" * 20_000}).status_code == 413
     assert "binary file" in client.post("/", {"file": io.BytesIO(bytes(range(32)) * 99)}).text
 
 
