@@ -273,7 +273,7 @@ def test_a_script_for_a_real_card_runs_only_there_and_its_page_says_so(on_gpu, p
     def page():
         library = on_gpu.library()
         built = build_page(library.get("bad-json"), library)
-        return built.runs, {block.ran for block in built.blocks if isinstance(block, Example)}
+        return built.standing.runs, {each.ran for each in built.blocks if isinstance(each, Example)}
 
     on_gpu.edit("evidence: simulated-gpu", "evidence: not-run\n  card_only: true\n  missing: No.")
     result = on_gpu.verify(python=python_with_a_card, simulate=True, install=True)

@@ -54,7 +54,7 @@ def test_a_short_question_is_sent_on_to_the_search(client, text):
         (SCRIPT + TRACE, DIAGNOSIS),
         (notebook({"output_type": "error", "traceback": TRACE.split("\n")}), DIAGNOSIS),
         (TRACE.replace(OOM, "KeyboardInterrupt").replace("/home", "/lib/python3"), "No entry"),
-        ("step=1 loss=0.5\n" * 20, "No error was found"),
+        ("".join(f"step={n} loss=0.5\n" for n in range(20)), "No error was found"),
         ("KeyError: 'label'", "No entry matches"),
         ("12:00:01 ERROR worker stopped\n12:00:02 bye", "No entry matches"),
         ("torch 2.14.1+cu130, Python 3.12, V100", REPORT),
