@@ -44,8 +44,10 @@ def read_image(path):
 
 def one_epoch(dataset, batch_size):
     """Each image's mean as a model would see it, and what that should be."""
-    means = [batch.mean(dim=(1, 2, 3)) for batch in DataLoader(dataset, batch_size)]
-    return torch.cat(means), torch.arange(IMAGES) % 256 / 255
+    means = []  # as numbers: small tensors between the batches would fragment the heap
+    for batch in DataLoader(dataset, batch_size):
+        means += batch.mean(dim=(1, 2, 3)).tolist()
+    return torch.tensor(means), torch.arange(IMAGES) % 256 / 255
 
 
 def broken():
@@ -59,7 +61,7 @@ def broken():
         def __len__(self):
             return IMAGES
 
-    return one_epoch(Images(image_files()), batch_size=32)
+    return one_epoch(Images(image_files()), batch_size=8)
 
 
 def fixed_load_on_demand():
@@ -73,7 +75,7 @@ def fixed_load_on_demand():
         def __len__(self):
             return IMAGES
 
-    return one_epoch(Images(image_files()), batch_size=32)
+    return one_epoch(Images(image_files()), batch_size=8)
 
 
 def fixed_keep_bytes():
@@ -87,7 +89,7 @@ def fixed_keep_bytes():
         def __len__(self):
             return IMAGES
 
-    return one_epoch(Images(image_files()), batch_size=32)
+    return one_epoch(Images(image_files()), batch_size=8)
 
 
 def myth_smaller_batch():
@@ -117,7 +119,7 @@ def myth_empty_cache():
         def __len__(self):
             return IMAGES
 
-    return one_epoch(Images(image_files()), batch_size=32)
+    return one_epoch(Images(image_files()), batch_size=8)
 
 
 def make_model():
