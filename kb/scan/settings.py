@@ -64,9 +64,8 @@ def _read(path: Path) -> Settings | None:
         text = decode(path.read_bytes()) if path.is_file() else ""
     except OSError:
         return None
-    if not re.search(
-        r"tool\.kb\b|^\s*kb\.", text, re.MULTILINE
-    ):  # someone else's broken file is not this scan's business
+    # Someone else's broken file is not this scan's business.
+    if not re.search(r"tool\.kb\b|^\s*kb\.", text, re.MULTILINE):
         return None
     try:
         match tomllib.loads(text):

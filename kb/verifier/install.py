@@ -68,7 +68,7 @@ def provide(
         raise Skip(f"{error}; `kb env remove {environment.name}` clears it") from None
 
 
-def size_text(megabytes: int) -> str:
+def disk_text(megabytes: int) -> str:
     return f"{megabytes / 1000:.1f} GB" if megabytes >= 1000 else f"{megabytes} MB"
 
 
@@ -98,15 +98,15 @@ def _check_for_room(
     environment: Environment, folder: Path, announce: Callable[[str], None]
 ) -> None:
     announce(
-        f"Installing {environment.name}: about {size_text(environment.download_mb)} to download "
-        f"and {size_text(environment.disk_mb)} on disk, in {folder}"
+        f"Installing {environment.name}: about {disk_text(environment.download_mb)} to download "
+        f"and {disk_text(environment.disk_mb)} on disk, in {folder}"
     )
     needed_mb = environment.download_mb + environment.disk_mb
     free_mb = shutil.disk_usage(folder.parent).free // 10**6
     if free_mb < needed_mb:
         raise Skip(
-            f"installing {environment.name} needs {size_text(needed_mb)} and the disk has "
-            f"{size_text(free_mb)} free; {_MAKE_ROOM}"
+            f"installing {environment.name} needs {disk_text(needed_mb)} and the disk has "
+            f"{disk_text(free_mb)} free; {_MAKE_ROOM}"
         )
 
 

@@ -57,10 +57,10 @@ def _list(arguments: argparse.Namespace) -> int:
         return 0
     name_width = max((len(name) for name, *_ in rows), default=0)
     for name, state, megabytes, path in rows:
-        line = f"{name:{name_width}}  {state:10}  {install.size_text(megabytes):>7}"
+        line = f"{name:{name_width}}  {state:10}  {install.disk_text(megabytes):>7}"
         print(styled(line, "bold" if path else "dim"))
     if folders:
-        total = install.size_text(sum(megabytes for _, _, megabytes, path in rows if path))
+        total = install.disk_text(sum(megabytes for _, _, megabytes, path in rows if path))
         print(f"{total} in {next(iter(folders)).parent}")
     return 0
 

@@ -25,12 +25,10 @@ def check(facts: Facts, torch: TorchBuild) -> Iterator[Finding]:
             fix="If your program runs in another, examine that one with `kb doctor --python EXE`.",
             reinstall=True,
         )
-    elif not (facts.is_probed or facts.copies("torch") or has_tensorflow):
-        message = "The version of torch is not in the paste."
-        command = "python -m torch.utils.collect_env"
-        yield Finding("which-cuda-version", Kind.MISSING, message, command=command)
     elif not (copies or torch.package or has_tensorflow):
         message = "The paste names several versions of torch, and I cannot tell which is installed."
+        if not facts.copies("torch"):
+            message = "The version of torch is not in the paste."
         command = "python -m torch.utils.collect_env"
         yield Finding("which-cuda-version", Kind.MISSING, message, command=command)
     if facts.local_torch:
