@@ -9,7 +9,7 @@ _ESCAPE_SEQUENCE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))
 _CONTROL_CHARACTER = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 _UNITS = ("bytes", "KiB", "MiB", "GiB", "TiB")
 _WITHIN_A_WORD = re.compile(r"(?<=[a-z])[a-z]")
-_LOWER_CASE = bytes(range(128)).lower().decode()  # a table that, unlike lower(), keeps the length
+_LOWER_CASE = bytes(range(128)).lower().decode()
 
 
 def printable(text: str) -> str:
@@ -21,6 +21,11 @@ def one_line(text: str, limit: int = 100) -> str:
     """Shorten someone's text for quoting in a message."""
     line = " ".join(printable(text).split())
     return line if len(line) <= limit else line[: limit - 3] + "..."
+
+
+def ascii_lower(text: str) -> str:
+    """Unlike lower(), it keeps every position."""
+    return text.translate(_LOWER_CASE)
 
 
 def fold(text: str) -> str:
@@ -39,11 +44,11 @@ def count(number: int, noun: str, plural: str = "") -> str:
 def split_at(text: str, words: Iterable[str]) -> list[str]:
     """The text in pieces, of which every second is one of the words, in any case."""
     # By hand, because compiling a pattern for each snippet takes longer than the search.
-    lower = text.translate(_LOWER_CASE)
+    lower = ascii_lower(text)
     marks = [False] * len(text)
     for word in filter(None, words):
         start = -1
-        while (start := lower.find(word.translate(_LOWER_CASE), start + 1)) >= 0:
+        while (start := lower.find(ascii_lower(word), start + 1)) >= 0:
             end = start + len(word)
             if not any(_WITHIN_A_WORD.match(lower, edge) for edge in (start, end)):
                 marks[start:end] = [True] * len(word)

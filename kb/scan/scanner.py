@@ -77,14 +77,12 @@ def _scan_file(path: Path, chosen: list[str]) -> Report:
     return _scan(source, chosen, USUAL)
 
 
-def scan_text(
-    text: str, chosen: Iterable[str] | None = None, name: str = "<stdin>", limits: Limits = USUAL
-) -> Report:
+def scan_text(text: str, chosen: Iterable[str] | None = None, limits: Limits = USUAL) -> Report:
     """A script, part of one, a cell, or a notebook's JSON."""
     if not text.strip():
         raise InputError(gettext_noop("there is nothing to scan; give Python code or a notebook"))
     try:
-        source = sources.read_paste(name, text, limits)
+        source = sources.read_paste("<stdin>", text, limits)
     except InputError as error:
         raise type(error)(f"this {error}") from None
     return _scan(source, rules() if chosen is None else chosen, limits)

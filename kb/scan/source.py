@@ -110,7 +110,7 @@ def _without_magics(lines: list[str]) -> Iterator[str]:
             brackets += sum(map(code.count, "([{")) - sum(map(code.count, ")]}"))
 
 
-def read_script(path: str, data: bytes, limits: Limits = USUAL) -> Source:
+def read_script(path: str, data: bytes) -> Source:
     check_size(len(data), MAX_CODE_BYTES)
     source = Source(path)
     declared = _CODING.match(data)
@@ -122,7 +122,7 @@ def read_script(path: str, data: bytes, limits: Limits = USUAL) -> Source:
         text = decode(data)
         message = "is not UTF-8 and names no other encoding, so Python would refuse to run it"
         source.troubles += [Trouble(Place(path), message, is_skipped=False)] * bool(text)
-    _check_code([text], limits)
+    _check_code([text], USUAL)
     source.add(_encodable(text))
     return source
 

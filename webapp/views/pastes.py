@@ -14,6 +14,7 @@ from django.views.decorators.http import require_http_methods
 from kb import knowledge
 from kb.content.body import Prose
 from kb.content.entry import Entry
+from kb.content.library import Library
 from kb.content.page import build_page
 from kb.diagnose.excerpt import excerpt
 from kb.diagnose.log import as_file
@@ -99,7 +100,7 @@ def _diagnosis_page(request: HttpRequest, consulted: Consulted) -> HttpResponse:
     context: dict[str, object] = {
         "checkup": answer.shown_checkup,
         "markdown": consultation_markdown(answer, library),
-        "findings": _findings(report) if report else [],
+        "findings": _findings(report, library) if report else [],
     }
     if not answer.has_error:
         return render(request, "checkup.html", context)
@@ -124,8 +125,8 @@ def _diagnosis_page(request: HttpRequest, consulted: Consulted) -> HttpResponse:
     return render(request, "diagnosis.html", context)
 
 
-def _findings(report: Report) -> list[tuple[Finding, Entry]]:
-    return [(each, knowledge.current().library.get(each.id)) for each in report.findings]
+def _findings(report: Report, library: Library) -> list[tuple[Finding, Entry]]:
+    return [(each, library.get(each.id)) for each in report.findings]
 
 
 def _scan_page(request: HttpRequest, report: Report) -> HttpResponse:
@@ -133,7 +134,7 @@ def _scan_page(request: HttpRequest, report: Report) -> HttpResponse:
     context = {
         "report": report,
         "query": errors.text_to_mend(request) if report.troubles else "",
-        "findings": _findings(report),
+        "findings": _findings(report, library),
         "checked": [library.get(each) for each in rules()],
     }
     return render(request, "findings.html", context)

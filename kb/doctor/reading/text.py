@@ -1,7 +1,6 @@
 """A paste made ready for patterns: no margins or Markdown, and in lower case."""
 
 import re
-import string
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
@@ -11,6 +10,7 @@ from typing import NamedTuple
 from kb.diagnose.margins import strip_margins
 from kb.diagnose.paste import numbered_lines
 from kb.diagnose.sieve import Stretch
+from kb.text import ascii_lower
 
 # As in 2.1.0+cu121, 2.7.0.dev20250101 and 2.5.0a0+872d972.nv24.08.
 VERSION = (
@@ -22,7 +22,6 @@ _MAX_LINE = 20_000  # room for a whole report that has lost its line ends
 _READ_WHOLE = 60_000  # characters; of a longer paste, only the lines that can hold a fact
 _MARKUP = str.maketrans({"|": " ", "│": " ", "`": None, "\t": "  ", "\\": "/"})
 _BULLET = re.compile(r"^ *(?:(?:[-*+•·]|#{1,6}|\d\d?[.)]|\[[x ]\]) +)*")
-_LOWER_CASE = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)  # keeps positions
 _TELLING = re.compile(
     r"version|nvidia|gpu \d|cuda (?:avail|used|comp)|debug build|\[(?:pip3?|conda)\]|\bos *:"
     r"|(?:torch\w*|numpy|tensorflow)[ =]+\d|processes:|:00\.0 ",
@@ -62,7 +61,7 @@ class Text:
     def __init__(self, lines: Sequence[Line]) -> None:
         self.lines = lines
         self.original = "\n".join(line.text for line in lines)
-        self.lower = self.original.translate(_LOWER_CASE)
+        self.lower = ascii_lower(self.original)
         self._starts = [0, *accumulate(len(line.text) + 1 for line in lines)]
 
     def find(self, pattern: str) -> Iterator[re.Match[str]]:
